@@ -1,0 +1,1 @@
+"""From a ring or a file to columns of header fields."""

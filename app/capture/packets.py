@@ -1,0 +1,77 @@
+"""A batch of packets as columns: no Python object per packet."""
+
+from dataclasses import dataclass
+from ipaddress import IPv4Address, IPv6Address
+
+import numpy as np
+from numpy.typing import NDArray
+
+Address = IPv4Address | IPv6Address
+
+OTHER, ARP, IPV4, IPV6 = range(4)
+ICMP, TCP, UDP, ICMPV6 = 1, 6, 17, 58
+FIN, SYN, RST, PSH, ACK, URG = (1 << bit for bit in range(6))
+
+IPV4_MAPPED = 0xFFFF << 32  # the low half of ::ffff:0.0.0.0
+SLACK = 128  # readable bytes after the last frame, so that a fixed-width gather never runs off the end
+
+
+@dataclass(frozen=True, slots=True)
+class Packets:
+    """Every frame read, in capture order. A field that a frame lacks is 0.
+
+    A batch owns its bytes and stays valid after the next one is read.
+    """
+
+    data: bytes | bytearray
+    time: NDArray[np.float64]
+    link: NDArray[np.uint16]  # pcap link type of the frame
+    frame_at: NDArray[np.int32]
+    frame_held: NDArray[np.int32]  # bytes captured
+    frame_size: NDArray[np.int32]  # bytes on the wire
+    source_mac: NDArray[np.uint64]
+    target_mac: NDArray[np.uint64]
+    kind: NDArray[np.uint8]
+    # The two halves of an IPv6 or IPv4-mapped address; for ARP, the sender's and the target's.
+    source_high: NDArray[np.uint64]
+    source_low: NDArray[np.uint64]
+    target_high: NDArray[np.uint64]
+    target_low: NDArray[np.uint64]
+    protocol: NDArray[np.uint8]  # after any IPv6 extension headers
+    ip_id: NDArray[np.uint16]
+    later_fragment: NDArray[np.bool_]  # carries no transport header
+    source_port: NDArray[np.uint16]
+    target_port: NDArray[np.uint16]
+    flags: NDArray[np.uint8]  # TCP flags, ICMP type or ARP operation
+    sequence: NDArray[np.uint32]
+    acknowledged: NDArray[np.uint32]
+    window: NDArray[np.uint16]
+    payload_at: NDArray[np.int32]  # after the TCP, UDP or 8-byte ICMP header; for ARP, the ARP header
+    payload_held: NDArray[np.int32]
+    payload_size: NDArray[np.int32]  # by the IP header: without padding, whatever the snap length
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """One packet, kept as evidence."""
+
+    time: float
+    link: int
+    data: bytes
+    size: int
+
+
+def address(high: int, low: int) -> Address:
+    whole = IPv6Address(high << 64 | low)
+    return whole.ipv4_mapped or whole
+
+
+def halves(ip: Address) -> tuple[int, int]:
+    return (0, IPV4_MAPPED | int(ip)) if ip.version == 4 else divmod(int(ip), 1 << 64)
+
+
+def mac_text(mac: int) -> str:
+    return mac.to_bytes(6).hex(":")

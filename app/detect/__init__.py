@@ -1,0 +1,1 @@
+"""From packets to verdicts: connections, steps and the LSTM."""

@@ -1,0 +1,1 @@
+"""Protocol facts read from the few payloads worth reading."""

@@ -1,0 +1,1 @@
+"""Telling the owner and other systems what happened."""

@@ -1,0 +1,1 @@
+"""A sealed test network, its scenarios and the benchmarks."""

@@ -1,0 +1,1 @@
+"""The papers' models, on flow tables."""

@@ -1,0 +1,1 @@
+"""The one trainer behind the live model and the flow-table models."""
