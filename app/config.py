@@ -3,6 +3,8 @@
 Each field of Config is an option of the same name in `config lanwarden`; `config actions` has one option per class.
 """
 
+# ruff: noqa: RUF009 (_option returns a dataclass field)
+
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -45,20 +47,21 @@ class Config:
 
     interface: str = _option("", read.interface)  # empty: the LAN device
     listen: Listen = _option(Listen("", read.DEFAULT_PORT), read.listen)
+    hostnames: tuple[str, ...] = _option((), read.hostname)  # further names that the dashboard answers to
     # OpenWrt's /var is in RAM.
     state_dir: Path = _option(Path("/etc/lanwarden" if ON_OPENWRT else "/var/lib/lanwarden"), read.path)
     model: Path | None = _option(None, read.path)
     retention_days: int = _option(90, read.whole_number(1, 3650))
     database_mb: int = _option(16, read.whole_number(1, 4096))
     idle_watts: float = _option(2.7, read.watts)
-    busy_watts: float = _option(6.4, read.watts)
+    max_watts: float = _option(6.4, read.watts)
 
     webhook_url: str = _option("", read.url("https", "http"), secret=True)
     ntfy_url: str = _option("", read.url("https", "http"), secret=True)
     ntfy_token: str = _option("", read.token, secret=True)
     notify_cooldown: int = _option(600, read.duration(0, 7 * DAY))
     eve_file: Path | None = _option(None, read.path)
-    eve_syslog: str = _option("", read.syslog)  # "local" or udp://HOST:PORT
+    eve_syslog: bool = _option(False, read.boolean)
 
     router: str = _option("", read.router)  # empty: block on this machine
     router_user: str = _option("lanwarden", read.token)
@@ -92,7 +95,7 @@ def with_options(config: Config, options: Mapping[str, uci.Value]) -> Config:
             parsed = _single(name, value, option.metadata["read"])
             values[name] = option.default if parsed is None else parsed
     config = replace(config, **values)
-    for low, high in (("block_base", "block_max"), ("idle_watts", "busy_watts")):
+    for low, high in (("block_base", "block_max"), ("idle_watts", "max_watts")):
         if getattr(config, low) > getattr(config, high):
             raise UserError(f"Option {low} is above {high}; lower the one or raise the other.")
     return config

@@ -11,6 +11,7 @@ Network = IPv4Network | IPv6Network
 
 DEFAULT_PORT = 8420
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_TRUE, _FALSE = ("1", "on", "true", "yes", "enabled"), ("0", "off", "false", "no", "disabled")
 
 
 class Listen(NamedTuple):
@@ -110,11 +111,16 @@ def url(*schemes: str) -> Callable[[str], str]:
     return read
 
 
-def syslog(text: str) -> str:
-    try:
-        return "local" if text.lower() == "local" else url("udp")(text)
-    except ValueError:
-        raise ValueError("'local' or udp://HOST:PORT") from None
+def boolean(text: str) -> bool:
+    if text.lower() not in _TRUE + _FALSE:
+        raise ValueError("1 or 0")
+    return text.lower() in _TRUE
+
+
+def hostname(text: str) -> str:
+    if not re.fullmatch(r"[\w.-]{1,253}", text, re.ASCII):
+        raise ValueError("a host name without scheme or port, such as warden.home.arpa")
+    return text.lower().rstrip(".")
 
 
 def router(text: str) -> str:
