@@ -10,6 +10,7 @@ Address = IPv4Address | IPv6Address
 
 OTHER, ARP, IPV4, IPV6 = range(4)
 ICMP, TCP, UDP, ICMPV6 = 1, 6, 17, 58
+ETHERNET_IN_IP = 97  # the protocol of an ARP packet that was taken out of a tunnel
 FIN, SYN, RST, PSH, ACK, URG = (1 << bit for bit in range(6))
 
 IPV4_MAPPED = 0xFFFF << 32  # the low half of ::ffff:0.0.0.0
@@ -52,6 +53,11 @@ class Packets:
 
     def __len__(self) -> int:
         return len(self.time)
+
+    @property
+    def ip_packets(self) -> int:
+        """How many frames were captured as IPv4 or IPv6, whatever a tunnel in them held."""
+        return int(np.count_nonzero((self.kind >= IPV4) | (self.protocol == ETHERNET_IN_IP)))
 
 
 @dataclass(frozen=True, slots=True)

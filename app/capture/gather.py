@@ -1,0 +1,40 @@
+"""Reading one header from each of many frames at once."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Buffer = bytes | bytearray
+Integers = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+
+
+def layout(**fields: tuple[int, str]) -> np.dtype[np.void]:
+    """A header's fields, each as (offset, numpy type). Fields may overlap."""
+    return np.dtype({name: (np.dtype(kind), offset) for name, (offset, kind) in fields.items()})
+
+
+def gather(data: Buffer, at: Integers, header: np.dtype[np.void], held: Integers | None = None) -> NDArray[np.void]:
+    """The header at each offset. Given how many bytes are `held` there, the rest read as zero."""
+    width = header.itemsize
+    # Opaque items are copied whole, several times faster than field by field.
+    everywhere = np.ndarray(len(data) - width + 1, f"V{width}", data, strides=(1,))
+    headers = everywhere[at]
+    if held is not None and len(short := (held < width).nonzero()[0]):
+        octets = headers.view(np.uint8).reshape(-1, width)
+        octets[short] *= np.arange(width) < held[short, None]
+    return headers.view(header)
+
+
+@dataclass(slots=True)
+class Frames:
+    """Where the frames of a batch lie, before any header is read. The fields mean what they do in `Packets`."""
+
+    data: Buffer
+    time: NDArray[np.float64]
+    link: Integers
+    at: Integers
+    held: Integers
+    size: Integers
