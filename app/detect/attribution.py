@@ -1,0 +1,82 @@
+"""From a suspicious step to a verdict: who did it, to whom, and how surely the source is real."""
+
+import numpy as np
+
+from lanwarden.capture.packets import TCP, UDP, Address, Frame, address, mac_text
+from lanwarden.detect.arrays import Array, Rows, rows_of
+from lanwarden.detect.cues.arp import ArpClaims
+from lanwarden.detect.explain import SENTENCES, Seen, crowd_flood
+from lanwarden.detect.features import FAST, MID, Count
+from lanwarden.detect.steps import Steps
+from lanwarden.detect.traffic import ARP_CLAIM, ARP_QUESTION, Traffic
+from lanwarden.detect.verdict import Verdict
+
+CROWD = 10  # new sources; from so many on, a flood is one source's only if that source sends most of it
+SAMPLE_FRAMES, SAMPLE_BYTES = 16, 1600
+MOSTLY = 0.9
+
+
+def is_crowd(attack: str, seen: Seen) -> bool:
+    sources = seen(Count.NEW_HOSTS, MID, "target")
+    return attack == "ddos" and sources >= CROWD and 2 * seen.flood("pair") < seen.flood("target")
+
+
+def attribute(steps: Steps, step: int, attack: str, confidence: float, certain: bool, arp: ArpClaims) -> Verdict:
+    traffic, seen = steps.traffic, Seen(steps.features[step])
+    first = steps.cells.row[steps.cell[step : step + 1]]
+    crowd, spoofing = is_crowd(attack, seen), traffic.protocol[first[0]] == ARP_CLAIM
+    if crowd:
+        rows = rows_of((traffic.target == traffic.target[first]) & (traffic.tick == traffic.tick[first]))
+    else:
+        rows = rows_of(steps.cells.of_row == steps.cell[step])
+    sent = rows[traffic.forward[rows]]
+    mac = _common(traffic.mac[rows], MOSTLY if crowd else 0)
+    protocol = _common(traffic.protocol[sent], 0.5)
+    ports = traffic.packets.target_port[traffic.packet[sent[traffic.protocol[sent] == protocol]]]
+    sweep = attack == "portscan" and seen.is_sweep
+    return Verdict(
+        time=float(steps.time[step]),
+        attack=attack,
+        confidence=confidence,
+        certain=certain,
+        source=None if crowd or spoofing else _address(*traffic.initiators(first)),
+        mac=mac_text(mac) if mac else None,
+        target=None if sweep or spoofing else _address(*traffic.targets(first)),
+        reason=crowd_flood(seen) if crowd else SENTENCES[attack](seen),
+        proven=not crowd and _is_proven(seen),
+        answered=len(sent) < len(rows),
+        protocol=protocol if protocol is not None and protocol < ARP_QUESTION else None,
+        port=_common(ports, MOSTLY) if protocol in (TCP, UDP) else None,
+        claimed=tuple(address(0, low) for low in arp.false_claims.get(mac or 0, ())) if spoofing else (),
+        sample=_sample(traffic, rows),
+    )
+
+
+def _is_proven(seen: Seen) -> bool:
+    """Forged packets mixed into a source's real connections must not pass as its own."""
+    handshakes = seen(Count.HANDSHAKES)
+    return handshakes > 0 and handshakes >= MOSTLY * seen(Count.OPENS) and not seen(Count.BLIND_MESSAGES, FAST)
+
+
+def _address(high: Array, low: Array) -> Address:
+    return address(int(high[0]), int(low[0]))
+
+
+def _common(values: Array, share: float) -> int | None:
+    """The commonest value, if it has that share of them all."""
+    if not len(values):
+        return None
+    distinct, counts = np.unique(values, return_counts=True)
+    return int(distinct[counts.argmax()]) if counts.max() >= share * len(values) else None
+
+
+def _sample(traffic: Traffic, rows: Rows) -> tuple[Frame, ...]:
+    """The first packets of the tick, those with a payload before the others."""
+    packets = traffic.packets
+    rows = traffic.in_time_order(rows)
+    chosen = np.sort(traffic.packet[rows[(traffic.size[rows] == 0).argsort(kind="stable")[:SAMPLE_FRAMES]]])
+    columns = packets.time, packets.link, packets.frame_at, packets.frame_held, packets.frame_size
+    return tuple(
+        Frame(time, link, bytes(packets.data[at : at + min(held, SAMPLE_BYTES)]), size)
+        for time, link, at, held, size in zip(*(column[chosen].tolist() for column in columns), strict=True)
+    )

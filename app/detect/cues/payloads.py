@@ -1,0 +1,122 @@
+"""Chooses the few payloads worth reading and hands each to its reader."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from lanwarden.capture.packets import TCP, UDP
+from lanwarden.detect.arrays import Array, Keys, Mask, Rows, ranks_within, rows_of
+from lanwarden.detect.cells import Cells
+from lanwarden.detect.connections import Messages
+from lanwarden.detect.cues import heads
+from lanwarden.detect.cues.dns import Questions
+from lanwarden.detect.cues.heads import Opening
+from lanwarden.detect.cues.http import LONGEST_REQUEST, Requests
+from lanwarden.detect.cues.ssh import Logins
+from lanwarden.detect.cues.terminal import Terminals
+from lanwarden.detect.events import Cue, Events
+from lanwarden.detect.features import Count
+from lanwarden.detect.traffic import Kept, Traffic
+
+READS_PER_CELL = 16  # for each reader, so that a flood of payloads costs no more than a trickle
+SSH_READS_PER_CELL = 256
+SSH_LOGIN_MESSAGES = 32
+TERMINAL_MESSAGES = 400
+LONGEST_LINE = 512
+DNS_PORT = 53
+
+Reader = Callable[[int, int, bytes, int, bool, float], list[Cue]]
+
+
+@dataclass(frozen=True, slots=True)
+class _Batch:
+    traffic: Traffic
+    cells: Cells
+    pair: Keys
+    followed: Mask
+    events: Events
+
+    def read(self, rows: Rows, reader: Reader, longest: int, limit: int = READS_PER_CELL) -> None:
+        """Give the reader each row's pair, connection, payload, size, direction and time, in time order."""
+        rows = rows[self.followed[self.cells.of_row[rows]]]
+        if not len(rows):
+            return
+        traffic, packets = self.traffic, self.traffic.packets
+        rows = traffic.in_time_order(rows)
+        if len(rows) > limit:
+            rows = rows[ranks_within(self.cells.of_row[rows].view(np.uint64) << 32) < limit]
+        packet, data = traffic.packet[rows], memoryview(packets.data)
+        starts = packets.payload_at[packet]
+        ends = starts + np.minimum(packets.payload_held[packet], longest)
+        payloads = [bytes(data[start:end]) for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+        pairs, connections = self.pair[self.cells.of_row[rows]].tolist(), traffic.key[rows].tolist()
+        details = traffic.size[rows].tolist(), traffic.forward[rows].tolist(), traffic.connections.times[rows].tolist()
+        self.events.add_cues(rows.tolist(), list(map(reader, pairs, connections, payloads, *details)))
+
+
+class Payloads:
+    def __init__(self) -> None:
+        self._requests, self._questions = Requests(), Questions()
+        self._logins, self._terminals = Logins(), Terminals()
+
+    def count(self, traffic: Traffic, said: Messages, cells: Cells, pair: Keys, followed: Mask, events: Events) -> None:
+        batch = _Batch(traffic, cells, pair, followed, events)
+        protocol = traffic.protocol[said.rows]
+        if (udp := protocol == UDP).any():
+            self._count_dns(batch, said.rows[udp])
+        if (tcp := protocol == TCP).any():
+            self._count_streams(batch, said.rows[tcp], said.place[tcp])
+
+    def _count_dns(self, batch: _Batch, rows: Rows) -> None:
+        traffic = batch.traffic
+        rows = rows[traffic.oriented(rows, traffic.packets.target_port, traffic.packets.source_port) == DNS_PORT]
+        flags = heads.short(traffic.head[rows], 2)
+        one_question = heads.short(traffic.head[rows], 4) == 1
+        queries = rows[one_question & (flags & 0xF800 == 0) & traffic.forward[rows]]
+        batch.events.add(Count.DNS_QUERIES, queries)
+        batch.events.add(Count.MISSING_NAMES, rows[one_question & (flags & 0x8000 > 0) & (flags & 0xF > 0)])
+        batch.read(queries, self._questions.read, LONGEST_LINE)
+
+    def _count_streams(self, batch: _Batch, rows: Rows, place: Array) -> None:
+        traffic, events = batch.traffic, batch.events
+        head, forward = traffic.head[rows], traffic.forward[rows]
+        opening = heads.openings(head)
+        application = _applications(traffic, rows, opening)
+        known = rows_of(opening > 0)
+        for count, wanted, from_initiator in _OPENING_COUNTS:
+            events.add(count, rows[known[(opening[known] == wanted) & (forward[known] == from_initiator)]])
+        events.add(Count.PROGRAMS, rows[(opening == Opening.PROGRAM) & (application == Opening.OTHER) & (place < 3)])
+        heads.count_statuses(traffic, rows[opening == Opening.RESPONSE], events)
+        heads.count_heartbeats(traffic, rows[opening == Opening.HEARTBEAT], events)
+        mqtt = rows_of(application == Opening.MQTT)
+        heads.count_mqtt(traffic, rows[mqtt], opening[mqtt], place[mqtt], events)
+
+        text = heads.is_text(head, traffic.size[rows])
+        web = (application == Opening.REQUEST) | (application == Opening.RESPONSE)
+        events.add(Count.REQUESTS, rows[web & forward & (opening == Opening.REQUEST)])
+        batch.read(rows[web & forward & text], self._requests.read, LONGEST_REQUEST)
+        logging_in = (application == Opening.SSH) & (place < SSH_LOGIN_MESSAGES)
+        batch.read(rows[logging_in], self._logins.read, LONGEST_REQUEST, SSH_READS_PER_CELL)
+        telnet, bare = application == Opening.TELNET, (application == Opening.OTHER) & text
+        events.add(Count.TELNET_MESSAGES, rows[telnet])
+        events.add(Count.TEXT_MESSAGES, rows[bare])
+        lines = (telnet | bare) & (place < TERMINAL_MESSAGES) & (traffic.size[rows] > 1)
+        batch.read(rows[lines], self._terminals.read, LONGEST_LINE, 4 * READS_PER_CELL)
+
+
+_OPENING_COUNTS = (
+    (Count.SSH_GREETINGS, Opening.SSH, True),
+    (Count.TLS_GREETINGS, Opening.TLS, True),
+    (Count.FTP_PASSWORDS, Opening.PASSWORD, True),
+    (Count.FTP_REFUSALS, Opening.LOGIN_REFUSED, False),
+    (Count.LOGINS, Opening.LOGGED_IN, False),
+)
+
+
+def _applications(traffic: Traffic, rows: Rows, opening: Array) -> Array:
+    """For each message, the protocol that its connection first showed, up to and including that message."""
+    connections = traffic.connections
+    telling = rows_of((opening > Opening.OTHER) & (opening <= Opening.TELNET))
+    telling = telling[connections.earlier(rows[telling], np.ones(len(telling)), Kept.RECOGNISED) == 0]
+    return connections.latest(rows[telling], opening[telling], Kept.APPLICATION)[rows].astype(np.uint8)

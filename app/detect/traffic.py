@@ -1,0 +1,199 @@
+"""The packets worth judging, sorted into connections, with their initiators worked out."""
+
+from dataclasses import dataclass
+from enum import IntEnum, auto
+
+import numpy as np
+
+from lanwarden.capture.packets import ACK, ARP, ICMP, ICMPV6, IPV4, IPV4_MAPPED, OTHER, RST, SYN, TCP, Packets
+from lanwarden.detect.arrays import Array, Keys, Mask, Rows, changes, mix, ranks, rows_of, run_ends, sort_keys, words
+from lanwarden.detect.table import Histories, Table
+from lanwarden.detect.ticks import Ticks
+
+CONNECTIONS = 65_536
+TCP_IDLE, OTHER_IDLE = 1800.0, 90.0
+MIRROR_ECHO = 0.005  # seconds within which an identical packet is the mirror's second copy
+
+# Kinds of exchange that have no IP protocol number of their own.
+ARP_QUESTION, ARP_CLAIM, ICMP_ERROR, FRAGMENT = 256, 257, 258, 259
+ICMP_UNREACHABLE, ICMP_EXPIRED, ICMPV6_UNREACHABLE, ICMPV6_EXPIRED, ICMPV6_FIRST_CONTROL = 3, 11, 1, 3, 130
+WELL_KNOWN, EPHEMERAL = 1024, 32_768
+_GROUP_BIT = np.uint64(1 << 40)
+_STATUS_LINE = int.from_bytes(b"HTTP/1.")
+
+
+class Kept(IntEnum):
+    """The columns that the table keeps for a connection."""
+
+    LAST_SYN = 0
+    SIDE = auto()
+    MAC = auto()
+    HEARD = auto()
+    ANSWERED = auto()
+    REFUSED = auto()
+    EXPECTED_ACK = auto()
+    PROVEN = auto()
+    SENT = auto()
+    RECEIVED = auto()
+    SENT_SEQUENCE = auto()
+    RECEIVED_SEQUENCE = auto()
+    SPEAKER = auto()
+    CLOSED = auto()
+    STALLED = auto()
+    RECOGNISED = auto()
+    APPLICATION = auto()
+    HEARTBEAT = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Traffic:
+    """Columns in connection order. `packet` leads back to the batch."""
+
+    packets: Packets
+    connections: Histories
+    packet: Rows
+    key: Keys
+    tick: Rows
+    protocol: Array
+    flags: Array  # TCP flags; 0 for other protocols
+    size: Array
+    head: Keys  # the payload's first eight bytes, zero-padded
+    opens: Rows
+    forward: Mask  # from the initiator
+    from_service: Mask  # for each of `opens`: the sender's port is the one that looks like a server's
+    initiator: Keys
+    target: Keys
+    mac: Keys  # the initiator's
+
+    def oriented(self, rows: Rows, sent: Array, received: Array) -> Array:
+        """Of two columns of the batch, the first for the initiator's packets and the second for the target's."""
+        packet = self.packet[rows]
+        return np.where(self.forward[rows], sent[packet], received[packet])
+
+    def initiators(self, rows: Rows) -> tuple[Keys, Keys]:
+        packets = self.packets
+        high = self.oriented(rows, packets.source_high, packets.target_high)
+        return high, self.oriented(rows, packets.source_low, packets.target_low)
+
+    def targets(self, rows: Rows) -> tuple[Keys, Keys]:
+        packets = self.packets
+        high = self.oriented(rows, packets.target_high, packets.source_high)
+        return high, self.oriented(rows, packets.target_low, packets.source_low)
+
+    def in_time_order(self, rows: Rows) -> Rows:
+        return rows[self.packet[rows].argsort()]
+
+
+def host_keys(high: Keys, low: Keys, salt: int) -> Keys:
+    return mix(high ^ np.uint64(salt), low)
+
+
+def is_private(high: Keys, low: Keys) -> Mask:
+    ipv4 = low - np.uint64(IPV4_MAPPED)
+    private4 = (ipv4 >> 24 == 10) | (ipv4 >> 20 == 0xAC1) | (ipv4 >> 16 == 0xC0A8) | (ipv4 >> 16 == 0xA9FE)
+    return np.where(high == 0, private4, high >> 58 == 0x3F)
+
+
+def _exchanges(packets: Packets, claims: Rows) -> tuple[Array, Mask]:
+    """Each packet's protocol, ours included, and whether it passes between two single hosts."""
+    protocol = packets.protocol.astype(np.uint16)
+    to_group = (packets.target_mac & _GROUP_BIT != 0) | (packets.target_high >> 56 == 0xFF)
+    to_group |= (packets.kind == IPV4) & (packets.target_low >= IPV4_MAPPED + (224 << 24))
+    wanted = (packets.kind != OTHER) & ~to_group
+
+    icmp = rows_of((protocol == ICMP) | (protocol == ICMPV6))
+    if len(icmp):
+        kind, six = packets.flags[icmp], protocol[icmp] == ICMPV6
+        wanted[icmp[six & (kind >= ICMPV6_FIRST_CONTROL)]] = False
+        error = np.where(six, kind <= ICMPV6_EXPIRED, (kind == ICMP_UNREACHABLE) | (kind == ICMP_EXPIRED))
+        quoted_source = words(packets.data, packets.payload_at[icmp] + np.where(six, 16, 8)).astype(np.uint32)
+        about_receiver = quoted_source == packets.target_low[icmp].astype(np.uint32)
+        protocol[icmp[error & about_receiver]] = ICMP_ERROR
+    protocol[packets.later_fragment] = FRAGMENT
+
+    arp = rows_of(packets.kind == ARP)
+    sender = packets.source_low[arp]
+    protocol[arp], wanted[arp] = ARP_QUESTION, (sender != packets.target_low[arp]) & (sender != IPV4_MAPPED)
+    protocol[claims], wanted[claims] = ARP_CLAIM, True
+    return protocol, wanted
+
+
+def _heads(packets: Packets) -> Keys:
+    missing_bits = (8 * np.maximum(8 - packets.payload_held, 0)).astype(np.uint64)
+    return words(packets.data, packets.payload_at) >> missing_bits << missing_bits
+
+
+def _without_echoes(ticks: Ticks, identity: Keys, keys: Keys, order: Rows) -> tuple[Keys, Rows]:
+    """Drop every second packet of a run of identical ones: a mirror of both directions shows each twice."""
+    again = rows_of(~changes(identity[order]))
+    copy, original = order[again], order[again - 1]
+    again = again[
+        (ticks.clock[copy] - ticks.clock[original] < MIRROR_ECHO) & (ticks.tick[copy] == ticks.tick[original])
+    ]
+    if not len(again):
+        return keys, order
+    kept = np.ones(len(order), np.bool_)
+    kept[again[ranks(changes(again - np.arange(len(again)))) % 2 == 0]] = False
+    return keys[kept], order[kept]
+
+
+def sort_traffic(ticks: Ticks, claims: Rows, table: Table, salt: int) -> Traffic | None:
+    """`claims` are the doubtful ARP packets. Each MAC's form one exchange, whatever addresses they name."""
+    packets = ticks.packets
+    protocol, wanted = _exchanges(packets, claims)
+    source = host_keys(packets.source_high, packets.source_low, salt)
+    target = host_keys(packets.target_high, packets.target_low, salt)
+    source[claims], target[claims] = packets.source_mac[claims] + np.uint64(1), 0
+    source_end, target_end = mix(source, packets.source_port), mix(target, packets.target_port)
+    head = _heads(packets)
+
+    chosen = rows_of(wanted)
+    if not len(chosen):
+        return None
+    keys, order = sort_keys(mix(source_end + target_end, protocol)[chosen])
+    numbers = packets.sequence.astype(np.uint64) << 32 | packets.acknowledged
+    details = packets.ip_id.astype(np.uint64) << 40 | packets.flags.astype(np.uint64) << 32 | packets.window
+    keys, packet = _without_echoes(ticks, mix(source_end ^ head, numbers) ^ details, keys, chosen[order])
+
+    protocol, head, side = protocol[packet], head[packet], (source_end > target_end)[packet]
+    tcp = protocol == TCP
+    flags = packets.flags[packet] * tcp
+    connections = Histories(table, keys, ticks.clock[packet])
+    reborn = connections.gaps > np.where(tcp, TCP_IDLE, OTHER_IDLE)
+    attempt = np.where(flags & (SYN | ACK | RST) == SYN, packets.sequence[packet] + 1.0, 0)
+    reborn |= (attempt > 0) & (attempt != connections.earlier(np.arange(len(packet)), attempt, Kept.LAST_SYN))
+    connections.restart(reborn)
+    connections.state[:, Kept.LAST_SYN] = attempt[run_ends(connections.first, len(packet))]
+
+    opens = rows_of(reborn)
+    first = packet[opens]
+    sending, receiving = packets.source_port[first], packets.target_port[first]
+    from_service = (sending < receiving) & ((sending < WELL_KNOWN) | ((sending < EPHEMERAL) & (receiving >= EPHEMERAL)))
+    midstream = flags[opens] & (SYN | ACK | RST) == ACK
+    from_server = midstream & (from_service | (head[opens] >> 8 == _STATUS_LINE)) | (protocol[opens] == ICMP_ERROR)
+    opened = connections.run[opens]
+    connections.state[opened, Kept.SIDE] = side[opens] ^ from_server
+    connections.state[opened, Kept.MAC] = packets.target_mac[first]
+    forward = side == (connections.state[:, Kept.SIDE] > 0)[connections.run]
+
+    # Evidence is kept apart by MAC, so that nobody can add to a neighbour's by forging its address.
+    sent = rows_of(forward)
+    mac = connections.latest(sent, packets.source_mac[packet[sent]], Kept.MAC).astype(np.uint64)
+    source, target = source[packet], target[packet]
+    return Traffic(
+        packets=packets,
+        connections=connections,
+        packet=packet,
+        key=keys,
+        tick=ticks.tick[packet],
+        protocol=protocol,
+        flags=flags,
+        size=packets.payload_size[packet],
+        head=head,
+        opens=opens,
+        forward=forward,
+        from_service=from_service,
+        initiator=np.where(forward, source, target),
+        target=np.where(forward, target, source),
+        mac=mac,
+    )
