@@ -12,6 +12,7 @@ from lanwarden.detect.features import FAST, MID, SLOW, Count, column
 class Evidence(NamedTuple):
     ripe: float  # from this amount on, training labels an attacker's step as the attack
     signs: list[list[int]]  # the amount is the largest sum of one list's features
+    excuse: int | None = None  # less this feature
 
 
 def _any_of(span: float, *counts: Count) -> list[list[int]]:
@@ -28,14 +29,17 @@ SHELL = Count.COMMANDS_SENT, Count.COMMANDS_RECEIVED, Count.SHELL_OUTPUT_SENT, C
 
 _SWEEP = [[column(Count.NEW_HOSTS, SLOW, "source")]]
 _CROWD = [[column(count, MID, "target")] for count in (Count.OPENS, Count.UNANSWERED_PACKETS)]
+_FINISHED = column(Count.FINISHED_LATER, SLOW)
 _REQUESTS = Evidence(40, _any_of(MID, Count.REQUESTS))
 EVIDENCE = {
     "portscan": Evidence(12, _any_of(SLOW, Count.NEW_PORTS) + _any_of(MID, Count.CHANGED_PORTS) + _SWEEP),
     "ddos": Evidence(100, _any_of(MID, Count.PACKETS_SENT) + _CROWD),
     "dos_hulk": _REQUESTS,
     "dos_goldeneye": _REQUESTS,
-    "dos_slowloris": Evidence(10, _any_of(SLOW, Count.UNFINISHED_HEADS, Count.HEADER_DRIPS)),
-    "dos_slowhttptest": Evidence(10, _any_of(SLOW, Count.UNFINISHED_BODIES, Count.BODY_DRIPS, Count.STALLED)),
+    "dos_slowloris": Evidence(10, _any_of(SLOW, Count.UNFINISHED_HEADS, Count.HEADER_DRIPS), _FINISHED),
+    "dos_slowhttptest": Evidence(
+        10, _any_of(SLOW, Count.UNFINISHED_BODIES, Count.BODY_DRIPS, Count.STALLED), _FINISHED
+    ),
     "ftp_bruteforce": Evidence(6, _any_of(SLOW, Count.FTP_PASSWORDS, Count.FTP_REFUSALS)),
     "ssh_bruteforce": Evidence(
         6, _total(SLOW, Count.SSH_CHALLENGES, Count.SSH_REFUSALS) + _any_of(SLOW, Count.SSH_GREETINGS)
@@ -58,8 +62,9 @@ def ripeness(vectors: Array) -> Array:
     """For each step and each of ATTACKS, the evidence as a share of the ripe amount."""
     shares = np.zeros((len(vectors), len(ATTACKS)), np.float32)
     for index, attack in enumerate(ATTACKS):
-        ripe, signs = EVIDENCE[attack]
-        shares[:, index] = np.max([vectors[:, columns].sum(axis=1) for columns in signs], axis=0) / ripe
+        ripe, signs, excuse = EVIDENCE[attack]
+        amount = np.max([vectors[:, columns].sum(axis=1) for columns in signs], axis=0)
+        shares[:, index] = (amount if excuse is None else amount - vectors[:, excuse]) / ripe
     return shares
 
 

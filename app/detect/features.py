@@ -69,6 +69,7 @@ class Count(IntEnum):
     NEW_LOW_PORTS = Sum("such ports in the well-known range", ALWAYS)
     CHANGED_PORTS = Sum("connections to another port than the one before", BURST)
     NEXT_PORTS = Sum("connections to the port next to the one before", RECENT)
+    EVERYDAY_OPENS = Sum("connections to a web, DNS or time port", RECENT)
     NEW_SERVICES = Sum("ports not tried lately on any host", source=LASTING)
     NEW_HOSTS = Sum("pairs of hosts that have not talked lately", (), ALWAYS, ALWAYS)
     NEAR_HOSTS = Sum("new hosts in the subnet of the new host before", source=ALWAYS)
@@ -112,7 +113,7 @@ class Count(IntEnum):
     FAILURES = Sum("other replies 4xx and 5xx", RECENT)
     UNFINISHED_HEADS = Sum("requests whose headers were left open", ALWAYS)
     UNFINISHED_BODIES = Sum("requests whose body was left open", ALWAYS)
-    FINISHED_LATER = Sum("open requests that were then completed", BURST)
+    FINISHED_LATER = Sum("open requests that were then completed", ALWAYS)
     HEADER_DRIPS = Sum("header lines sent on their own", LASTING, urgent=True)
     BODY_DRIPS = Sum("scraps of a body sent on their own", LASTING, urgent=True)
     CREDENTIALS = Sum("requests that carry a password", LASTING)
@@ -148,6 +149,7 @@ class Count(IntEnum):
     COMMANDS_RECEIVED = Sum("shell commands from the target", WIDE, urgent=True)
     SHELL_OUTPUT_SENT = Sum("shell prompts and output from the initiator", WIDE, urgent=True)
     SHELL_OUTPUT_RECEIVED = Sum("shell prompts and output from the target", WIDE, urgent=True)
+    HOST_REPORTS = Sum("plain messages that tell the sender's operating system or account", LASTING, urgent=True)
     PROGRAMS = Sum("programs sent as the start of a bare connection", RECENT, urgent=True)
 
     # TLS

@@ -39,6 +39,7 @@ class Novelty:
         new_port = (recall(self._ports, mix(pair, service), times, port)[0] > MEMORY) & ported
         events.add(Count.NEW_PORTS, opens[new_port])
         events.add(Count.NEW_LOW_PORTS, opens[new_port & (port < WELL_KNOWN)])
+        events.add(Count.EVERYDAY_OPENS, opens[EVERYDAY_PORTS[port]])
         events.add(Count.NEW_SERVICES, opens[recall(self._services, mix(source, service), times, port)[0] > MEMORY])
 
         pause, last_port = recall(self._pairs, pair, times, port)

@@ -1,18 +1,17 @@
 """Packet time, cut into ticks. Only whole ticks go on, so nothing depends on where a batch ends."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from lanwarden.capture.packets import Packets
 from lanwarden.detect.arrays import Array, Rows, changes, ranks, rows_of, run_ends, run_numbers
+from lanwarden.detect.batches import detach_tail, join, take
 
 TICK = 0.2
 TICK_PACKETS = 16_384  # a busier tick is cut into several
 CLOCK_JUMP = 5.0  # a longer step back in time is a corrected clock; a shorter one is packets out of order
 LONGEST_SILENCE = 86_400.0  # all state has expired by then, and the steady clock keeps its precision
-
-_COLUMNS = [field.name for field in fields(Packets) if field.name != "data"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,27 +21,6 @@ class Ticks:
     tick: Rows  # each packet's tick, numbered from 0 in this batch
     clock_ends: Array  # when each tick ended, on that clock
     time_ends: Array  # and in packet time
-
-
-def _join(batches: list[Packets]) -> Packets:
-    if len(batches) == 1:
-        return batches[0]
-    columns = {name: np.concatenate([getattr(batch, name) for batch in batches]) for name in _COLUMNS}
-    starts = np.cumsum([0] + [len(batch.data) for batch in batches[:-1]]).repeat([len(batch) for batch in batches])
-    columns["frame_at"] += starts
-    columns["payload_at"] += starts
-    return Packets(b"".join(batch.data for batch in batches), **columns)
-
-
-def _head(packets: Packets, count: int) -> Packets:
-    return Packets(packets.data, **{name: getattr(packets, name)[:count] for name in _COLUMNS})
-
-
-def _tail(packets: Packets, start: int) -> Packets:
-    """A copy, so that the rest of the batch can be freed."""
-    skipped = int(packets.frame_at[start:].min())
-    tail = Packets(packets.data[skipped:], **{name: getattr(packets, name)[start:].copy() for name in _COLUMNS})
-    return replace(tail, frame_at=tail.frame_at - skipped, payload_at=np.maximum(tail.payload_at - skipped, 0))
 
 
 class Ticker:
@@ -82,7 +60,7 @@ class Ticker:
         return clock
 
     def _release(self, everything: bool) -> Ticks:
-        packets, clock = _join(self._held), np.concatenate(self._clocks)
+        packets, clock = join(self._held), np.concatenate(self._clocks)
         number = np.floor(clock / TICK)
         begins = changes(number)
         if len(clock) > TICK_PACKETS and (np.diff(rows_of(begins), append=len(clock)) > TICK_PACKETS).any():
@@ -92,7 +70,7 @@ class Ticker:
         self._held, self._clocks = [], []
         if not everything and len(first) > 1:
             cut, first, last = int(first[-1]), first[:-1], last[:-1]
-            self._held, self._clocks = [_tail(packets, cut)], [clock[cut:]]
-            packets, clock, begins = _head(packets, cut), clock[:cut], begins[:cut]
+            self._held, self._clocks = [detach_tail(packets, cut)], [clock[cut:]]
+            packets, clock, begins = take(packets, slice(cut)), clock[:cut], begins[:cut]
         ends = np.where(last - first + 1 == TICK_PACKETS, clock[last], (number[last] + 1) * TICK)
         return Ticks(packets, clock, run_numbers(begins), ends, packets.time[last] + ends - clock[last])

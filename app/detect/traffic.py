@@ -5,7 +5,7 @@ from enum import IntEnum, auto
 
 import numpy as np
 
-from lanwarden.capture.packets import ACK, ARP, ICMP, ICMPV6, IPV4, IPV4_MAPPED, OTHER, RST, SYN, TCP, Packets
+from lanwarden.capture.packets import ACK, ARP, ICMP, ICMPV6, IPV4, IPV4_MAPPED, OTHER, RST, SYN, TCP, UDP, Packets
 from lanwarden.detect.arrays import Array, Keys, Mask, Rows, changes, mix, ranks, rows_of, run_ends, sort_keys, words
 from lanwarden.detect.table import Histories, Table
 from lanwarden.detect.ticks import Ticks
@@ -27,6 +27,8 @@ class Kept(IntEnum):
 
     LAST_SYN = 0
     SIDE = auto()
+    STRAY = auto()
+    TURNED = auto()
     MAC = auto()
     HEARD = auto()
     ANSWERED = auto()
@@ -137,6 +139,16 @@ def _without_echoes(ticks: Ticks, identity: Keys, keys: Keys, order: Rows) -> tu
     return keys[kept], order[kept]
 
 
+def _orient(connections: Histories, side: Mask, flags: Array) -> Mask:
+    """A stray reply is its sender's doing, as in a reflected flood, until its receiver shows that it had asked."""
+    forward = side == (connections.state[:, Kept.SIDE] > 0)[connections.run]
+    stray = connections.state[:, Kept.STRAY] > 0
+    if stray.any():
+        asking = rows_of(stray[connections.run] & ~forward & (flags & RST == 0))
+        forward ^= connections.since(asking, Kept.TURNED)[0]
+    return forward
+
+
 def sort_traffic(ticks: Ticks, claims: Rows, table: Table, salt: int) -> Traffic | None:
     """`claims` are the doubtful ARP packets. Each MAC's form one exchange, whatever addresses they name."""
     packets = ticks.packets
@@ -173,8 +185,10 @@ def sort_traffic(ticks: Ticks, claims: Rows, table: Table, salt: int) -> Traffic
     from_server = midstream & (from_service | (head[opens] >> 8 == _STATUS_LINE)) | (protocol[opens] == ICMP_ERROR)
     opened = connections.run[opens]
     connections.state[opened, Kept.SIDE] = side[opens] ^ from_server
+    stray = (flags[opens] & (SYN | ACK) == SYN | ACK) | (from_service & (protocol[opens] == UDP))
+    connections.state[opened, Kept.STRAY] = stray
     connections.state[opened, Kept.MAC] = packets.target_mac[first]
-    forward = side == (connections.state[:, Kept.SIDE] > 0)[connections.run]
+    forward = _orient(connections, side, flags)
 
     # Evidence is kept apart by MAC, so that nobody can add to a neighbour's by forging its address.
     sent = rows_of(forward)

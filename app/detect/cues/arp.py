@@ -60,7 +60,7 @@ class ArpClaims:
         extra = home != claimed and now - homed_at < HOLD
         if not extra:
             self._homes.put(mac, (claimed, now))
-        elif reply or conflict or not to_all:
+        elif reply or conflict or not to_all or mac in self.false_claims:
             cues.append((Count.ARP_EXTRAS, 1))
 
         answer = reply and now - self._asked.get(claimed, -ANSWER_TIME) < ANSWER_TIME
@@ -73,6 +73,7 @@ class ArpClaims:
         if to_all or answer:
             cues.append((Count.ARP_ANNOUNCEMENTS if to_all else Count.ARP_ANSWERS, 1))
         known = self.false_claims.get(mac, ())
-        if (conflict or extra) and claimed not in known:
-            self.false_claims.put(mac, (*known[1 - CLAIMS_KEPT :], claimed))
+        if (conflict or (extra and not to_all)) and claimed not in known:
+            known = (*known[1 - CLAIMS_KEPT :], claimed)
+        self.false_claims.put(mac, known)
         return cues

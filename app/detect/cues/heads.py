@@ -52,7 +52,9 @@ _KNOWN_STARTS[_KNOWN_PREFIXES[:-1] >> 16] = True
 _TEXT = np.array([byte in b"\0\t\r\n\x1b" or 32 <= byte < 127 for byte in range(256)])
 _ALL_TEXT = 0x0101010101010101
 
-RECORD_HEADER, SMALLEST_HEARTBEAT = 5, 19
+RECORD_HEADER, SMALLEST_HEARTBEAT, SMALLEST_TAG, CIPHER_BLOCK = 5, 19, 16, 16
+HEARTBEAT_REQUEST = 1
+HANDSHAKE_MESSAGES = 4
 MQTT_CONNACK, MQTT_PUBLISH, MQTT_SUBSCRIBE = 2, 3, 8
 # The first bytes that a client may send after connecting.
 _MQTT_VALID = np.zeros(256, np.bool_)
@@ -95,16 +97,17 @@ def count_statuses(traffic: Traffic, responses: Rows, events: Events) -> None:
     events.add(Count.FAILURES, responses[failed & ~denied])
 
 
-def count_heartbeats(traffic: Traffic, rows: Rows, events: Events) -> None:
-    """`rows` begin as a heartbeat record does, which encrypted data can do by chance: the length must fit too."""
+def count_heartbeats(traffic: Traffic, rows: Rows, place: Array, in_tls: Mask, events: Events) -> None:
+    """`rows` begin as a heartbeat record does. Encrypted data can by chance, so the length or the place must fit."""
     if not len(rows):
         return
     heads, forward = traffic.head[rows], traffic.forward[rows]
     length = short(heads, 3)
-    asking = forward & (traffic.size[rows] % (length + RECORD_HEADER) == 0)
-    overclaimed = (byte(heads, 5) == 1) & (short(heads, 6) + SMALLEST_HEARTBEAT > length) & (length % 16 != 0)
+    asking = forward & ((traffic.size[rows] % (length + RECORD_HEADER) == 0) | (in_tls & (place <= HANDSHAKE_MESSAGES)))
+    plain = (byte(heads, 5) == HEARTBEAT_REQUEST) & ((place <= 1) | (length % CIPHER_BLOCK != 0))
+    needed = np.where(plain, short(heads, 6) + SMALLEST_HEARTBEAT, SMALLEST_HEARTBEAT + SMALLEST_TAG)
     events.add(Count.HEARTBEATS, rows[asking])
-    events.add(Count.HOLLOW_HEARTBEATS, rows[asking & ((length < SMALLEST_HEARTBEAT) | overclaimed)])
+    events.add(Count.HOLLOW_HEARTBEATS, rows[asking & (length < needed)])
     asked = traffic.connections.latest(rows[asking], length[asking], Kept.HEARTBEAT)[rows]
     events.add(Count.HEARTBEAT_EXCESS, rows[~forward & (asked > 0) & (length > asked)])
 

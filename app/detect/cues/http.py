@@ -11,13 +11,16 @@ from lanwarden.detect.recent import Recent
 LONGEST_REQUEST = 4096  # bytes read of each request
 OPEN_REQUESTS, PAIRS = 1024, 2048
 FULL_SEGMENT = 500  # a part this long was cut by the network, not held back by its sender
-DRIP = 100
+DRIP, DRIP_PAUSE = 100, 0.3  # bytes and seconds: a client that merely writes line by line does not pause
 PASSWORDS_KEPT = 4
+LONGEST_REPORT = 512
 
 HEADER_LINE = re.compile(rb"[\w-]{1,40}: ?[^\r\n]{0,60}\r\n")
+HOST_REPORT = re.compile(rb"Win(?:dows)?(?:[ +_-]|%20)?(?:XP|Vista|7|8|10|11|Server)\b|Linux[ -]\d\.\d|Administrator")
 _REQUEST_LINE = re.compile(rb"[A-Z]{3,9} (?:[/*]|http|$)")
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
 _PASSWORD = re.compile(rb"""(?:pass(?:word|wd)?|pwd|[?&"_]pw)\w{0,10}(?:=|" ?: ?")([^&"\s]{1,64})""", re.IGNORECASE)
+_USER = re.compile(rb"""(?:user|login|name|mail)\w{0,10}(?:=|" ?: ?")([^&"\s]{1,64})""", re.IGNORECASE)
 _BARE_ADDRESS = re.compile(rb"[\d.:]+$|\[")
 _FORM_PART = re.compile(rb'name="[^"\r\n]*"\r\n\r\n(.{0,1024}?)\r\n--', re.DOTALL)
 
@@ -26,6 +29,7 @@ class _Open(NamedTuple):
     text: bytes
     received: int
     reported: set[Count]
+    time: float
 
 
 class _Previous(NamedTuple):
@@ -50,31 +54,31 @@ class Requests:
     def read(self, pair: int, connection: int, payload: bytes, size: int, from_client: bool, now: float) -> list[Cue]:
         request = self._open.pop(connection, None)
         if _REQUEST_LINE.match(payload):
-            return self._begin(pair, connection, payload, size)
+            return self._begin(pair, connection, payload, size, now)
         if request is not None:
-            return self._go_on(pair, connection, request, payload, size)
+            return self._go_on(pair, connection, request, payload, size, now)
         return [(Count.HEADER_DRIPS, 1)] if HEADER_LINE.fullmatch(payload) else []
 
-    def _begin(self, pair: int, connection: int, payload: bytes, size: int) -> list[Cue]:
+    def _begin(self, pair: int, connection: int, payload: bytes, size: int, now: float) -> list[Cue]:
         cues: list[Cue] = [(Count.REQUESTS_READ, 1)]
-        wanting = self._read(pair, connection, _Open(payload, size, set()), cues)
+        wanting = self._read(pair, connection, _Open(payload, size, set(), now), cues)
         if wanting and size < FULL_SEGMENT and len(payload) == size:
             cues.append((wanting, 1))
         return cues
 
-    def _go_on(self, pair: int, connection: int, request: _Open, payload: bytes, size: int) -> list[Cue]:
+    def _go_on(self, pair: int, connection: int, request: _Open, payload: bytes, size: int, now: float) -> list[Cue]:
         cues: list[Cue] = []
         text = (request.text + payload)[:LONGEST_REQUEST]
-        wanting = self._read(pair, connection, _Open(text, request.received + size, request.reported), cues)
+        wanting = self._read(pair, connection, _Open(text, request.received + size, request.reported, now), cues)
         if not wanting:
             cues.append((Count.FINISHED_LATER, 1))
-        elif size < DRIP:
+        elif size < DRIP and now - request.time > DRIP_PAUSE:
             cues.append((Count.HEADER_DRIPS if wanting is Count.UNFINISHED_HEADS else Count.BODY_DRIPS, 1))
         return cues
 
     def _read(self, pair: int, connection: int, request: _Open, cues: list[Cue]) -> Count | None:
         """Add the cues that the request has not given yet. Returns what it still lacks."""
-        text, received, reported = request
+        text, received, reported, _ = request
         end = _END_OF_HEAD.search(text)
         head, body = (text[: end.start() + 1], text[end.end() :]) if end else (text, b"")
         url = head.partition(b"\n")[0].partition(b" ")[2].rsplit(b" HTTP/", 1)[0]
@@ -90,6 +94,8 @@ class Requests:
                 self._compare(pair, url, lowered, cues)
         if body:
             found |= _body_cues(body, _header(lowered, b"\ncontent-type:"))
+        if (body or b"?" in url) and HOST_REPORT.search(url + body[:LONGEST_REPORT]):
+            found.add(Count.HOST_REPORTS)
         if found:
             cues += [(count, 1) for count in found - reported]
             reported |= found
@@ -125,7 +131,7 @@ class Requests:
     def _read_password(self, pair: int, fields: bytes, head: bytes, cues: list[Cue]) -> None:
         password = _header(head, b"\nauthorization: basic")
         if not password and (field := _PASSWORD.search(fields)):
-            password = field[1]
+            password = field[1] + b" ".join(_USER.findall(fields))
         if password:
             cues.append((Count.CREDENTIALS, 1))
             tried = self._passwords.get(pair, ())

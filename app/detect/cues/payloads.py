@@ -19,7 +19,7 @@ from lanwarden.detect.events import Cue, Events
 from lanwarden.detect.features import Count
 from lanwarden.detect.traffic import Kept, Traffic
 
-READS_PER_CELL = 16  # for each reader, so that a flood of payloads costs no more than a trickle
+READS_PER_CELL = 64  # for each reader, so that a flood of payloads costs no more than a trickle
 SSH_READS_PER_CELL = 256
 SSH_LOGIN_MESSAGES = 32
 TERMINAL_MESSAGES = 400
@@ -88,7 +88,8 @@ class Payloads:
             events.add(count, rows[known[(opening[known] == wanted) & (forward[known] == from_initiator)]])
         events.add(Count.PROGRAMS, rows[(opening == Opening.PROGRAM) & (application == Opening.OTHER) & (place < 3)])
         heads.count_statuses(traffic, rows[opening == Opening.RESPONSE], events)
-        heads.count_heartbeats(traffic, rows[opening == Opening.HEARTBEAT], events)
+        beats = rows_of(opening == Opening.HEARTBEAT)
+        heads.count_heartbeats(traffic, rows[beats], place[beats], application[beats] == Opening.TLS, events)
         mqtt = rows_of(application == Opening.MQTT)
         heads.count_mqtt(traffic, rows[mqtt], opening[mqtt], place[mqtt], events)
 
@@ -102,7 +103,7 @@ class Payloads:
         events.add(Count.TELNET_MESSAGES, rows[telnet])
         events.add(Count.TEXT_MESSAGES, rows[bare])
         lines = (telnet | bare) & (place < TERMINAL_MESSAGES) & (traffic.size[rows] > 1)
-        batch.read(rows[lines], self._terminals.read, LONGEST_LINE, 4 * READS_PER_CELL)
+        batch.read(rows[lines], self._terminals.read, LONGEST_LINE)
 
 
 _OPENING_COUNTS = (

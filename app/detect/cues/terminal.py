@@ -2,7 +2,7 @@
 
 import re
 
-from lanwarden.detect.cues.http import HEADER_LINE
+from lanwarden.detect.cues.http import HEADER_LINE, HOST_REPORT
 from lanwarden.detect.events import Cue
 from lanwarden.detect.features import Count
 from lanwarden.detect.recent import Recent
@@ -13,14 +13,15 @@ _PASSWORD_PROMPT = re.compile(rb"password[^\n:]{0,30}: ?$", re.IGNORECASE)
 _REFUSAL = re.compile(rb"incorrect|failed|failure|denied|invalid|bad pass|(?:login|username): ?$", re.IGNORECASE)
 _WELCOME = re.compile(rb"last login|welcome|[\w\])~/ ][$#>] ?$", re.IGNORECASE)
 _COMMAND = re.compile(
-    rb"(?:sudo |/(?:usr/)?s?bin/)?(?:whoami|id|uname|pwd|ls|dir|cd|cat|type|echo|hostname|ifconfig|ipconfig|ip a\w*|netstat"
-    rb"|ps|tasklist|systeminfo|net (?:user|view|localgroup)|wget|curl|chmod|mkdir|rm|cp|find|grep|which|python\d?|perl|bash"
-    rb"|sh|busybox|su|nc|crontab|export|env|df|tar|ping|powershell|reg|useradd|passwd|history)(?:[ ;][^\r\n]{0,400})?\r?\n"
+    rb"(?:sudo |/(?:usr/)?s?bin/)?(?:whoami|id|uname|pwd|ls|dir|cd|cat|type|echo|hostname|ifconfig|ipconfig|ip a\w*"
+    rb"|netstat|ps|tasklist|systeminfo|net (?:user|view|localgroup)|wget|curl|chmod|mkdir|rm|cp|find|grep|which"
+    rb"|python\d?|perl|bash|sh|busybox|su|nc|crontab|export|env|df|tar|powershell|reg|useradd|passwd|history)"
+    rb"(?:[ ;][^\r\n]{0,400})?\r?\n"
 )
 _OUTPUT = re.compile(
-    rb"uid=\d+\(|^[-d][-r][-w][-xs][-r][-w][-xs][-r][-w][-xt][.+]? |^root:[x*]:0:0|^Linux \S+ \d+\.\d+|Microsoft Windows"
-    rb"|^(?:PS )?[A-Z]:\\[^\n>]{0,200}> ?\Z|\w@[-\w.]{1,40}[: ][^\n]{0,200}[$#] \Z|\A(?:(?:ba)?sh-[\d.]+)?[$#] \Z"
-    rb"|^(?:/bin/)?(?:ba)?sh: |nt authority\\|Volume Serial Number|Windows IP Configuration|\A(?:root|www-data)\n\Z",
+    rb"uid=\d+\(|^root:[x*]:0:0|^Linux \S+ \d+\.\d+|Microsoft Windows (?:XP )?\[|^(?:PS )?[A-Z]:\\[^\n>]{0,200}> ?\Z"
+    rb"|\w@[-\w.]{1,40}[: ][^\n]{0,200}[$#] \Z|\A(?:(?:ba)?sh-[\d.]+)?[$#] \Z|^(?:/bin/)?(?:ba)?sh: |nt authority\\"
+    rb"|Volume Serial Number|Windows IP Configuration|\A(?:root|www-data)\n\Z",
     re.MULTILINE,
 )
 
@@ -40,7 +41,7 @@ class Terminals:
             return [(Count.COMMANDS_SENT if from_client else Count.COMMANDS_RECEIVED, 1)]
         if _OUTPUT.search(text):
             return [(Count.SHELL_OUTPUT_SENT if from_client else Count.SHELL_OUTPUT_RECEIVED, 1)]
-        return []
+        return [(Count.HOST_REPORTS, 1)] if from_client and HOST_REPORT.search(text) else []
 
     def _read_login(self, connection: int, text: bytes) -> list[Cue]:
         cues: list[Cue] = []
