@@ -1,0 +1,5 @@
+"""`python -m lanwarden`."""
+
+from lanwarden.cli import main
+
+raise SystemExit(main())
