@@ -61,8 +61,7 @@ class Network(nn.Module):
         if self.projection is not None:
             steps = self._drop(self.projection(steps).relu(), self.design.dropout)
         for layer in self.layers:
-            steps = layer(steps)[0] if isinstance(layer, nn.RNNBase) else layer(steps)
-            steps = self._drop(steps, self.design.dropout)
+            steps = self._drop(_through(layer, steps), self.design.dropout)
         return self.dense(steps)
 
     def _drop(self, steps: Tensor, share: float) -> Tensor:
@@ -78,3 +77,11 @@ class Network(nn.Module):
             logs = features.clamp(min=0).log1p_()
             return logs.sub_(torch.from_numpy(scaling.shift)).mul_(torch.from_numpy(scaling.scale))
         return torch.from_numpy(scaling.apply(features.numpy()))
+
+
+def _through(layer: nn.Module, steps: Tensor) -> Tensor:
+    if isinstance(layer, nn.LSTM) and steps.shape[1] == 1:  # from a zero state, the recurrent half is wasted work
+        weight, _, *biases = layer.parameters()
+        admit, _, candidate, emit = nn.functional.linear(steps, weight, biases[0] + biases[1]).chunk(4, dim=-1)
+        return emit.sigmoid() * (admit.sigmoid() * candidate.tanh()).tanh()
+    return layer(steps)[0] if isinstance(layer, nn.RNNBase) else layer(steps)

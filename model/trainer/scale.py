@@ -31,8 +31,13 @@ class Ramps:
     one_hot: Flags
 
     def apply(self, rows: Floats) -> Floats:
-        offset = rows[..., self.column] - self.shift
-        return np.where(self.one_hot, offset == 0, np.clip(offset * self.scale, 0, 1))
+        inputs = rows.take(self.column, axis=-1)
+        inputs -= self.shift
+        matches = inputs[..., self.one_hot] == 0
+        inputs *= self.scale
+        inputs.clip(0, 1, out=inputs)
+        inputs[..., self.one_hot] = matches
+        return inputs
 
     def only(self, inputs: Integers) -> "Ramps":
         return Ramps(self.column[inputs], self.shift[inputs], self.scale[inputs], self.one_hot[inputs])
