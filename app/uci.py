@@ -137,6 +137,8 @@ def _statements(text: str) -> Iterator[_Statement]:
             start = start if words else position
             word, end = _word(text, position)
             words.append(word)
+            if text[position : end + 1] == word + ";":
+                end = _skip(_REST_OF_LINE, text, end)  # after a bare word and ';', uci drops the rest of the line
             position = end
     if words:
         yield _Statement(words, start, end)
