@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import re
 import sys
 import zlib
 from collections.abc import Iterator, Sequence
@@ -24,6 +25,7 @@ LONGEST_LINE = 32_768
 HEADER_WITHIN = 50  # lines, leaving room for titles and notes
 SEPARATORS = ",;\t|"
 GZIP_MAGIC = b"\x1f\x8b"
+TOTALS = re.compile(r'"?(grand )?totals?\b(?! \w)', re.IGNORECASE)  # how the row of sums in a spreadsheet begins
 
 
 class Chunk(NamedTuple):
@@ -66,7 +68,7 @@ class Table:
         return column_key(column) in self._keys
 
     def chunks(self, numeric: Sequence[str], text: Sequence[str] = ()) -> Iterator[Chunk]:
-        """The named columns of every row. Blank rows and repeats of the header are no rows."""
+        """The named columns of every row. Blank rows, totals and repeats of the header are no rows."""
         if missing := [column for column in (*numeric, *text) if not self.has(column)]:
             raise self.lacks(missing)
         return self._chunks(self._places(numeric), self._places(text))
@@ -107,7 +109,7 @@ class Table:
     def _parse_regular(self, lines: list[str], numeric: list[int], text: list[int]) -> Chunk | None:
         """The fast way, for lines that all have the header's shape and hold plain numbers."""
         separator, separators = self._separator, len(self._header) - 1
-        if any(line.count(separator) != separators for line in lines):
+        if any(line.count(separator) != separators or TOTALS.match(line) for line in lines):
             return None
         if self._mark == ",":
             if text or separator == ",":
@@ -135,7 +137,7 @@ class Table:
             # The last heading alone rules out nearly every row, and cheaply.
             is_header = len(row) > last and column_key(row[last]) == self._keys[last]
             is_header = is_header and list(map(column_key, row[:last])) == self._keys[:last]
-            if "".join(row).strip() and not is_header:
+            if "".join(row).strip() and not is_header and not TOTALS.match(row[0]):
                 yield reader.line_num, row
 
     def _numbers(self, line: int, row: list[str], places: list[int]) -> list[float]:
