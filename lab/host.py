@@ -25,6 +25,7 @@ PATH = f"{Path(sys.executable).parent}:/usr/local/sbin:/usr/local/bin:/usr/sbin:
 SEAL = """
 set -e
 mount -n -t tmpfs -o mode=755 lab /run
+mount -n -t tmpfs lab /var/log
 mkdir /run/etc /run/etc-work /run/home
 echo 'nameserver 127.0.0.1' > /run/etc/resolv.conf
 printf '127.0.0.1 localhost %s\\n::1 localhost\\n' "$1" > /run/etc/hosts

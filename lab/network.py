@@ -49,6 +49,7 @@ class Lab:
         self.hosts: list[Host] = []
         self.closed = threading.Event()
         self._seconds = seconds
+        self._numbering = threading.Lock()
         self._members: dict[str, list[Host]] = {BRIDGE: [], UPLINK: []}
 
     def __enter__(self) -> Self:
@@ -135,11 +136,12 @@ class Lab:
         self, name: str, bridge: str, networks: tuple[IPv4Network, IPv6Network], number: int | None, mac: str | None
     ) -> Host:
         members = self._members[bridge]
-        if number is None:
-            taken = {ip_address(member.ipv4) for member in members}
-            number = next(n for n in range(FIRST_HOST, networks[0].num_addresses) if networks[0][n] not in taken)
-        host = self._new_host(name, networks, number, mac)
-        members.append(host)
+        with self._numbering:
+            if number is None:
+                taken = {ip_address(member.ipv4) for member in members}
+                number = next(n for n in range(FIRST_HOST, networks[0].num_addresses) if networks[0][n] not in taken)
+            host = self._new_host(name, networks, number, mac)
+            members.append(host)
         self.router.ip(
             f"link add name {name} type veth peer name eth0 address {host.mac} netns {host.pid}",
             f"link set dev {name} addrgenmode none",

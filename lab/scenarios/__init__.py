@@ -1,0 +1,1 @@
+"""Seeded scripts of attacks and of benign traffic that resembles them."""

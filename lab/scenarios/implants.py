@@ -1,0 +1,141 @@
+"""Traffic shaped like that of a compromised device: beacons to a controller, and remote shells."""
+
+import base64
+import socket
+
+from lab.catalogue import scenario
+from lab.host import Host
+from lab.scene import Scene
+from lab.standins.browser import FORM, JSON, Browser
+from lab.standins.sockets import dial, receive, receive_until, serve
+from lab.standins.transcripts import unix_session, windows_session
+from lab.standins.webapp import WebApp
+
+
+def odd_port(scene: Scene) -> int:
+    return scene.pick(4444, 4444, 1337, 9001, 5552, 443, 80, 8080, scene.rng.randrange(1025, 65000))
+
+
+def http_beacon(scene: Scene, gap: float) -> None:
+    device, controller = scene.pair(inward=0, outward=0.7)
+    app = WebApp(scene, controller)
+    app.name, app.keeps_alive = scene.endpoint(controller, app.port), scene.chance(0.3)
+    browser = Browser(scene, app, human=scene.chance(0.3))
+    identity, name = scene.word(8, 32, "0123456789abcdef"), scene.word().upper()
+    system = scene.pick("Windows 7", "Windows 10", "Linux 4.15")
+    style = scene.rotate("query", "json", "cookie", "form")
+    path = scene.pick("/api/poll", "/gate.php", f"/{scene.word()}.php", "/news", f"/api/{identity}/hello")
+    blob = base64.b64encode(scene.rng.randbytes(scene.count(24, 128))).decode()
+    idle, exchanges = scene.pick(b"", b"", b"0", b"sleep"), scene.pick(unix_session, windows_session)(scene)[2]
+    jitter, tasked = scene.pick(0, 0, 0.1, 0.3), scene.pick(0, 0.1, 0.25)
+
+    def check_in() -> None:
+        if style == "query":
+            browser.submit(path, {"botid": f"{name}{identity[:4]}", "sysinfo": system}, "query")
+        elif style == "json":
+            browser.request("POST", path, f'{{"platform": "{system}", "hostname": "{name}"}}'.encode(), JSON)
+        elif style == "cookie":
+            browser.get(path, f"Cookie: {blob}\r\n")
+        else:
+            browser.request("POST", path, f"id={identity}&d={blob}".encode(), FORM)
+
+    def beacon() -> None:
+        with browser:
+            for _ in scene.every(gap, jitter, 60):
+                command, output = scene.pick(*exchanges) if scene.chance(tasked) else ("", "")
+                app.api_reply = command.encode() or idle
+                check_in()
+                if command:
+                    app.api_reply = b""
+                    browser.submit("/api/report", {"id": identity, "output": output}, "form")
+
+    scene.begin(f"HTTP {style} beacon every {gap:.1f} s", [device], [controller])
+    scene.act(device, beacon, min(170, 20 + gap * 14))
+
+
+def tcp_beacon(scene: Scene, gap: float) -> None:
+    device, controller = scene.pair(inward=0, outward=0.7)
+    port, style = odd_port(scene), scene.rotate("delimited", "opaque", "reconnecting", "irc", "two bytes")
+    name, size, jitter = scene.word().upper(), scene.count(16, 300), scene.pick(0, 0, 0.2)
+    title = base64.b64encode(scene.word(8, 30).encode())
+    hello, ping, pong = {
+        "delimited": (f"info|{name}|admin|Win 10 x64|No|0.7|".encode() + title, b"act|" + title, b"P\0"),
+        "irc": (f"NICK [x86]{name}\r\nUSER {name} 0 * :{name}\r\nJOIN #c\r\n".encode(), b"PING :c\r\n", b"PONG :c\r\n"),
+        "two bytes": (b"\0\0\0\1\4" + name.encode(), b"\0\0", b"\0\0"),
+    }.get(style, (b"", b"", b""))
+
+    def control(connection: socket.socket) -> None:
+        while True:
+            receive(connection)
+            task = scene.rng.randbytes(scene.count(30, 900)) if scene.chance(0.08) else b""
+            connection.sendall(task or pong or scene.rng.randbytes(16))
+
+    def beacon() -> None:
+        reconnects = style == "reconnecting"
+        for _ in scene.every(gap, jitter, 60 if reconnects else 1):
+            with dial(scene, controller, port) as connection:
+                for turn in scene.every(gap, jitter, 1 if reconnects else 60):
+                    connection.sendall((ping if turn else hello) or scene.rng.randbytes(size))
+                    receive(connection)
+
+    serve(scene, controller, port, control)
+    scene.begin(f"TCP {style} beacon every {gap:.1f} s", [device], [controller])
+    scene.act(device, beacon, min(170, 20 + gap * 14))
+
+
+@scenario("bot", takes=8)
+def beacon_over_http(scene: Scene) -> None:
+    http_beacon(scene, scene.spread(0.5, 3))
+
+
+@scenario("bot", takes=5)
+def beacon_over_tcp(scene: Scene) -> None:
+    tcp_beacon(scene, scene.spread(0.5, 3))
+
+
+@scenario("bot", takes=10, slow=True)
+def slow_beacon(scene: Scene) -> None:
+    scene.pick(http_beacon, http_beacon, tcp_beacon)(scene, scene.spread(4, 20))
+
+
+def shell(scene: Scene, intruder: Host, device: Host, reverse: bool) -> None:
+    greeting, prompt, exchanges = scene.rotate(unix_session, windows_session, unix_session)(scene)
+    port, echoes, outputs = odd_port(scene), bool(prompt) and scene.chance(0.6), dict(exchanges)
+    gap, times = scene.spread(0.8, 5), scene.rng.randint(5, 14)
+
+    def answer(connection: socket.socket) -> None:
+        connection.sendall(f"{greeting}{prompt}".encode())
+        while True:
+            line = receive_until(connection, b"\n").decode()
+            for part in (line * echoes, outputs.get(line.strip(), ""), prompt):
+                connection.sendall(part.encode())
+                scene.pause(scene.spread(0.001, 0.03))
+
+    def type_commands(connection: socket.socket) -> None:
+        scene.pause(scene.spread(0.05, 2))
+        for turn in scene.every(gap, 0.8, times):
+            command, _ = scene.pick(*exchanges[: len(exchanges) if turn else 4])
+            connection.sendall(f"{command}\n".encode())
+        scene.pause(1)
+        scene.over.set()
+
+    def call() -> None:
+        with dial(scene, listener, port, seconds=60) as connection:
+            (answer if reverse else type_commands)(connection)
+
+    caller, listener = (device, intruder) if reverse else (intruder, device)
+    serve(scene, listener, port, type_commands if reverse else answer)
+    scene.begin(f"prompt {prompt.strip()!r}; {'victim' if reverse else 'attacker'} connects", [intruder], [device])
+    scene.act(caller, call, 60)
+
+
+@scenario("infiltration", takes=15)
+def reverse_shell(scene: Scene) -> None:
+    device, intruder = scene.pair(inward=0, outward=0.6)
+    shell(scene, intruder, device, reverse=True)
+
+
+@scenario("infiltration", takes=9)
+def bind_shell(scene: Scene) -> None:
+    intruder, device = scene.pair(inward=0.5, outward=0)
+    shell(scene, intruder, device, reverse=False)

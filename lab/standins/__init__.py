@@ -1,0 +1,1 @@
+"""Small, harmless clients and servers for what Debian has no program for. None runs what it receives."""
