@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from lanwarden.capture.decode import decode
-from lanwarden.capture.gather import Frames, Integers
+from lanwarden.capture.gather import Frames, Integers, keep_freed_memory
 from lanwarden.capture.links import READERS
 from lanwarden.capture.packets import SLACK, Packets
 from lanwarden.capture.pcap import FILE_HEADER_SIZE, VARIANTS, PcapParser
@@ -37,11 +37,14 @@ def read_capture(
 
     `progress` is told how many bytes of the file on disk have been read so far.
     """
+    keep_freed_memory()
     piped = path == "-"
     name = "standard input" if piped else str(path)
     count = 0
     try:
-        with open(sys.stdin.fileno() if piped else path, "rb", closefd=not piped) as file:
+        raw = io.FileIO(sys.stdin.fileno() if piped else path, closefd=not piped)
+        # A larger buffer would hold back the first packets of a live pipe.
+        with io.BufferedReader(raw, FILE_HEADER_SIZE) as file:
             unread: set[int] = set()
             for frames in _read_frames(file, name, warn):
                 if not len(frames.time):

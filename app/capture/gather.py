@@ -1,6 +1,7 @@
 """Reading one header from each of many frames at once."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,15 @@ from numpy.typing import NDArray
 Buffer = bytes | bytearray
 Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+
+
+@cache
+def keep_freed_memory() -> None:
+    """Spare every batch the page faults of fresh memory.
+
+    glibc gives freed memory back to the kernel until it has seen a block this large freed. The block is never touched.
+    """
+    bytes(16 << 20)
 
 
 def layout(**fields: tuple[int, str]) -> np.dtype[np.void]:

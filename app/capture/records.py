@@ -13,8 +13,8 @@ import numpy as np
 from lanwarden.capture.gather import Buffer, Integers, gather, layout
 
 STEPS_BETWEEN_GUESSES = 32
-MIN_BYTES_PER_GUESS = 24  # any denser, and the mark is common in payloads too
 MIN_HEADER_SIZE = 12
+MARK = layout(mark=(0, "u2"))
 
 
 class DamagedError(Exception):
@@ -76,15 +76,23 @@ def _guess(data: Buffer, example: int, end: int, chain: Chain) -> tuple[Integers
     """Start and end of everything that looks like the record at `example` and is followed by the like."""
     header = layout(mark=(chain.mark_at, "u2"), length=(chain.length_at, f"{chain.order}u4"))
     mark = np.frombuffer(data, np.uint16, 1, example + chain.mark_at)[0]
-    found = [np.empty(0, np.int64)]
-    for first in (example, example + 1):
-        marked = np.frombuffer(data, np.uint16, (end - first) // 2, first + chain.mark_at) == mark
-        if np.count_nonzero(marked) * MIN_BYTES_PER_GUESS < end - first:
-            found.append(marked.nonzero()[0] * 2 + first)
-    starts = np.sort(np.concatenate(found), kind="stable")
+    starts = _find_marks(data, example + chain.mark_at, end, mark) - chain.mark_at
     sizes = gather(data, starts, header)["length"].astype(np.int64) + chain.uncounted
     ends = starts + sizes
     sound = (sizes >= chain.sizes.start) & (sizes < chain.sizes.stop) & (sizes % chain.sizes.step == 0) & (ends <= end)
     starts, ends = starts[sound], ends[sound]
     followed = gather(data, ends, header)["mark"] == mark
     return starts[followed], ends[followed]
+
+
+def _find_marks(data: Buffer, at: int, end: int, mark: np.uint16) -> Integers:
+    """Where the two bytes of `mark` occur: at most one place in every 16 bytes, which bounds the work."""
+    pairs = (end - at + 15) // 16 * 8
+    marked = np.frombuffer(data, np.uint16, pairs, at) == mark
+    marked |= np.frombuffer(data, np.uint16, pairs, at + 1) == mark
+    groups = marked.view("<u8")  # searching eight answers at a time is faster than one by one
+    hit = (groups != 0).nonzero()[0]
+    answers = groups[hit]
+    first_in_group = np.bitwise_count((answers - 1) & ~answers) >> 3
+    places = at + hit * 16 + first_in_group * 2
+    return places + (gather(data, places, MARK)["mark"] != mark)

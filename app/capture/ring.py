@@ -10,7 +10,7 @@ import numpy as np
 
 from lanwarden.capture import shedding
 from lanwarden.capture.decode import decode
-from lanwarden.capture.gather import gather, layout
+from lanwarden.capture.gather import gather, keep_freed_memory, layout
 from lanwarden.capture.links import ETHERNET, RAW_IP
 from lanwarden.capture.packets import SLACK, Packets
 from lanwarden.errors import UserError
@@ -42,6 +42,7 @@ class Ring:
     """Every frame that an interface sends or receives. Wait until `fileno()` is readable, then call `read()`."""
 
     def __init__(self, interface: str) -> None:
+        keep_freed_memory()
         self.interface = interface
         self.drops = 0  # packets that the kernel had no room for
         self.shedding = False  # whether bulk traffic is being left out to catch up

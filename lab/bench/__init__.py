@@ -1,0 +1,1 @@
+"""Speed and size, measured through the commands that users run."""
