@@ -66,12 +66,13 @@ class Detector:
         if not len(doubtful):
             return []
         verdicts = []
-        attacks, scores = suspicions(probabilities[doubtful], steps.features[doubtful])
-        for step, index, score in zip(doubtful.tolist(), attacks.tolist(), scores.tolist(), strict=True):
+        found = suspicions(probabilities[doubtful], steps.features[doubtful])
+        for step, index, score, sure in zip(doubtful.tolist(), *(column.tolist() for column in found), strict=True):
             attack = ATTACKS[index]
             alert, block = levels[attack]
-            if score >= alert and self._is_news(steps, step, attack, score >= block):
-                verdicts.append(attribute(steps, step, attack, score, score >= block, self._extractor.arp))
+            certain = sure and score >= block
+            if score >= alert and self._is_news(steps, step, attack, certain):
+                verdicts.append(attribute(steps, step, attack, score, certain, self._extractor.arp))
         return verdicts
 
     def _is_news(self, steps: Steps, step: int, attack: str, certain: bool) -> bool:

@@ -1,4 +1,8 @@
-"""What each class is made of: the counts that training labels it by, and that an incident must be able to show."""
+"""What each class is made of, and how much of it a step shows.
+
+These amounts never raise a verdict. They say which steps are worth the network's time, which steps of an attack
+training labels as one, and how much must be there to show the owner before a verdict is given or acted on.
+"""
 
 from typing import NamedTuple
 
@@ -8,70 +12,114 @@ from lanwarden.classes import ATTACKS
 from lanwarden.detect.arrays import Array
 from lanwarden.detect.features import FAST, MID, SLOW, Count, column
 
+HINT = 0.3  # of the ripe amount: a step with less of every class is not put to the network
+UNRIPE = 0.5  # with less, training labels a step benign, and a verdict has nothing to show
+
+
+class Sign(NamedTuple):
+    """A sum of features, less some others."""
+
+    added: tuple[int, ...]
+    taken: tuple[int, ...] = ()
+
 
 class Evidence(NamedTuple):
     ripe: float  # from this amount on, training labels an attacker's step as the attack
-    signs: list[list[int]]  # the amount is the largest sum of one list's features
-    excuse: int | None = None  # less this feature
+    sure: float  # with less, a verdict only alerts
+    signs: list[Sign]  # the amount is the largest of these
 
 
-def _any_of(span: float, *counts: Count) -> list[list[int]]:
-    return [[column(count, span)] for count in counts]
+def _any(span: float, *counts: Count, less: Count | None = None, scope: str = "pair") -> list[Sign]:
+    taken = () if less is None else (column(less, span, scope),)
+    return [Sign((column(count, span, scope),), taken) for count in counts]
 
 
-def _total(span: float, *counts: Count) -> list[list[int]]:
-    return [[column(count, span) for count in counts]]
+def _total(span: float, *counts: Count) -> list[Sign]:
+    return [Sign(tuple(column(count, span) for count in counts))]
 
 
 SQL = Count.SQL_BREAKOUTS, Count.SQL_CONDITIONS, Count.SQL_STATEMENTS, Count.SQL_FUNCTIONS, Count.SQL_COMMENTS
 SCRIPT = Count.SCRIPT_TAGS, Count.SCRIPT_HANDLERS, Count.SCRIPT_CALLS, Count.MARKUP_BREAKOUTS
 SHELL = Count.COMMANDS_SENT, Count.COMMANDS_RECEIVED, Count.SHELL_OUTPUT_SENT, Count.SHELL_OUTPUT_RECEIVED
 
-_SWEEP = [[column(Count.NEW_HOSTS, SLOW, "source")]]
-_CROWD = [[column(count, MID, "target")] for count in (Count.OPENS, Count.UNANSWERED_PACKETS)]
-_FINISHED = column(Count.FINISHED_LATER, SLOW)
-_REQUESTS = Evidence(40, _any_of(MID, Count.REQUESTS))
+_PORTS = _any(SLOW, Count.NEW_PORTS) + _any(MID, Count.CHANGED_PORTS)
+_HOSTS = [
+    *_any(SLOW, Count.NEAR_HOSTS, scope="source"),
+    *_any(SLOW, Count.NEW_HOSTS, less=Count.WEB_HOSTS, scope="source"),
+    *_any(SLOW, Count.NEW_HOSTS, less=Count.ANSWERED, scope="source"),
+]
+_FLOOD = [
+    *_any(MID, Count.OPENS, Count.UNANSWERED_PACKETS, Count.PINGS, Count.REPEATED_DATAGRAMS),
+    *_any(MID, Count.OPENS, Count.UNANSWERED_PACKETS, scope="target"),
+]
+_REQUESTS = Evidence(40, 100, _any(MID, Count.REQUESTS))
 EVIDENCE = {
-    "portscan": Evidence(12, _any_of(SLOW, Count.NEW_PORTS) + _any_of(MID, Count.CHANGED_PORTS) + _SWEEP),
-    "ddos": Evidence(100, _any_of(MID, Count.PACKETS_SENT) + _CROWD),
+    "portscan": Evidence(12, 15, _PORTS + _HOSTS),
+    "ddos": Evidence(100, 200, _FLOOD),
     "dos_hulk": _REQUESTS,
     "dos_goldeneye": _REQUESTS,
-    "dos_slowloris": Evidence(10, _any_of(SLOW, Count.UNFINISHED_HEADS, Count.HEADER_DRIPS), _FINISHED),
+    "dos_slowloris": Evidence(
+        10, 20, _any(SLOW, Count.UNFINISHED_HEADS, Count.HEADER_DRIPS, less=Count.FINISHED_LATER)
+    ),
     "dos_slowhttptest": Evidence(
-        10, _any_of(SLOW, Count.UNFINISHED_BODIES, Count.BODY_DRIPS, Count.STALLED), _FINISHED
+        10, 20, _any(SLOW, Count.UNFINISHED_BODIES, Count.BODY_DRIPS, Count.STALLED, less=Count.FINISHED_LATER)
     ),
-    "ftp_bruteforce": Evidence(6, _any_of(SLOW, Count.FTP_PASSWORDS, Count.FTP_REFUSALS)),
+    "ftp_bruteforce": Evidence(
+        6, 8, _any(SLOW, Count.NEW_FTP_PASSWORDS) + _any(SLOW, Count.FTP_REFUSALS, less=Count.FTP_PASSWORDS)
+    ),
     "ssh_bruteforce": Evidence(
-        6, _total(SLOW, Count.SSH_CHALLENGES, Count.SSH_REFUSALS) + _any_of(SLOW, Count.SSH_GREETINGS)
+        6, 12, _total(SLOW, Count.SSH_CHALLENGES, Count.SSH_REFUSALS) + _any(SLOW, Count.SSH_GREETINGS)
     ),
-    "web_bruteforce": Evidence(6, _any_of(SLOW, Count.NEW_CREDENTIALS)),
-    "web_xss": Evidence(1, _total(FAST, *SCRIPT)),
-    "web_sqli": Evidence(1, _total(FAST, *SQL)),
-    "heartbleed": Evidence(1, _total(FAST, Count.HOLLOW_HEARTBEATS, Count.HEARTBEAT_EXCESS)),
-    "bot": Evidence(6, _any_of(SLOW, Count.PAUSED_OPENS)),
-    "infiltration": Evidence(0.9, _total(SLOW, *SHELL) + _any_of(MID, Count.PROGRAMS)),
-    "telnet_bruteforce": Evidence(6, _any_of(SLOW, Count.PASSWORD_PROMPTS, Count.TERMINAL_REFUSALS)),
-    "mqtt_abuse": Evidence(6, _any_of(SLOW, Count.MQTT_CONNECTS) + _any_of(MID, Count.MQTT_PUBLISHES)),
-    "arp_spoof": Evidence(1, _total(SLOW, Count.ARP_CONFLICTS, Count.ARP_UNASKED) + _any_of(MID, Count.ARP_MISMATCHES)),
-    "dns_tunnel": Evidence(6, _any_of(SLOW, Count.NEW_SUBDOMAINS, Count.LONG_LABELS)),
+    "web_bruteforce": Evidence(6, 8, _any(SLOW, Count.NEW_CREDENTIALS)),
+    "web_xss": Evidence(1, 1, _total(FAST, *SCRIPT)),
+    "web_sqli": Evidence(1, 1, _total(FAST, *SQL)),
+    "heartbleed": Evidence(1, 1, _total(FAST, Count.HOLLOW_HEARTBEATS, Count.HEARTBEAT_EXCESS)),
+    "bot": Evidence(5, 5, _any(SLOW, Count.REGULAR_OPENS, Count.SAME_OPENINGS)),
+    "infiltration": Evidence(0.9, 0.9, _total(SLOW, *SHELL) + _any(MID, Count.PROGRAMS)),
+    "telnet_bruteforce": Evidence(6, 8, _any(SLOW, Count.PASSWORD_PROMPTS, Count.TERMINAL_REFUSALS)),
+    "mqtt_abuse": Evidence(
+        6,
+        12,
+        _any(SLOW, Count.MQTT_CONNECTS) + _any(MID, Count.MQTT_PUBLISHES) + [Sign((column(Count.MQTT_MALFORMED),) * 6)],
+    ),
+    "arp_spoof": Evidence(
+        1.5, 3, _total(SLOW, Count.ARP_CONFLICTS, Count.ARP_UNASKED, Count.ARP_EXTRAS, Count.ARP_MISMATCHES)
+    ),
+    "dns_tunnel": Evidence(6, 12, _any(SLOW, Count.NEW_SUBDOMAINS, Count.LONG_LABELS)),
 }
-UNRIPE = 0.5  # below this share of `ripe`, training labels a step benign, and a verdict has nothing to show
+SURE = np.array([EVIDENCE[attack].sure / EVIDENCE[attack].ripe for attack in ATTACKS], np.float32)
+
+
+def _tabulate() -> tuple[Array, Array, Array]:
+    """The columns that any sign reads, each sign's weights on them, and where each class's signs begin."""
+    signs = [(sign, EVIDENCE[attack].ripe) for attack in ATTACKS for sign in EVIDENCE[attack].signs]
+    columns = sorted({column for sign, _ in signs for column in sign.added + sign.taken})
+    weights = [[(sign.added.count(c) - sign.taken.count(c)) / ripe for c in columns] for sign, ripe in signs]
+    sizes = np.array([len(EVIDENCE[attack].signs) for attack in ATTACKS])
+    return np.array(columns), np.array(weights, np.float32), sizes.cumsum() - sizes
+
+
+_COLUMNS, _WEIGHTS, _FIRST_SIGNS = _tabulate()
+
+
+def _signs(vectors: Array) -> Array:
+    return np.einsum("sc,cn->sn", _WEIGHTS, np.ascontiguousarray(vectors.take(_COLUMNS, axis=1).T))
+
+
+def has_hint(vectors: Array) -> Array:
+    return _signs(vectors).max(axis=0) >= HINT
 
 
 def ripeness(vectors: Array) -> Array:
     """For each step and each of ATTACKS, the evidence as a share of the ripe amount."""
-    shares = np.zeros((len(vectors), len(ATTACKS)), np.float32)
-    for index, attack in enumerate(ATTACKS):
-        ripe, signs, excuse = EVIDENCE[attack]
-        amount = np.max([vectors[:, columns].sum(axis=1) for columns in signs], axis=0)
-        shares[:, index] = (amount if excuse is None else amount - vectors[:, excuse]) / ripe
-    return shares
+    return np.maximum.reduceat(_signs(vectors), _FIRST_SIGNS).T
 
 
-def suspicions(probabilities: Array, vectors: Array) -> tuple[Array, Array]:
-    """Each step's likeliest attack, as an index into ATTACKS, and the probability that it is an attack at all.
-
-    Classes with nothing to show are left out: an owner could not be told what was seen.
+def suspicions(probabilities: Array, vectors: Array) -> tuple[Array, Array, Array]:
+    """For each step: its likeliest attack as an index into ATTACKS, the probability that it is an attack at all, and
+    whether there is enough to act on. Classes with nothing to show are left out.
     """
-    shown = probabilities[:, 1:] * (ripeness(vectors) >= UNRIPE)
-    return shown.argmax(axis=1), np.minimum(shown.sum(axis=1), 1)
+    shares = ripeness(vectors)
+    shown = probabilities[:, 1:] * (shares >= UNRIPE)
+    attacks = shown.argmax(axis=1)
+    return attacks, np.minimum(shown.sum(axis=1), 1), shares[np.arange(len(attacks)), attacks] >= SURE[attacks]

@@ -48,7 +48,7 @@ class Count(IntEnum):
     MESSAGES_RECEIVED = Sum("packets with new payload from the target", BURST)
     TURNS = Sum("changes of speaker within a connection", RECENT)
     UNANSWERED_PACKETS = Sum("packets sent on connections that have had no reply", BURST, target=BURST)
-    REPEATED_DATAGRAMS = Sum("datagrams that are empty or read like the one before", NOW)
+    REPEATED_DATAGRAMS = Sum("datagrams that are empty or read like the one before", BURST)
     FRAGMENTS = Sum("later IP fragments", NOW, target=NOW)
     PINGS = Sum("ICMP packets from the initiator", BURST)
 
@@ -132,7 +132,8 @@ class Count(IntEnum):
     PROSE = Sum("such values that begin as a sentence does", NOW)
 
     # Logins
-    FTP_PASSWORDS = Sum("FTP passwords sent", ALWAYS, urgent=True)
+    FTP_PASSWORDS = Sum("FTP passwords sent", LASTING, urgent=True)
+    NEW_FTP_PASSWORDS = Sum("FTP passwords not tried lately", ALWAYS)
     FTP_REFUSALS = Sum("FTP logins refused", ALWAYS, urgent=True)
     SSH_GREETINGS = Sum("SSH sessions begun", ALWAYS, urgent=True)
     SSH_CHALLENGES = Sum("SSH sessions that reached the login", ALWAYS, urgent=True)
@@ -180,7 +181,7 @@ class Count(IntEnum):
     ARP_CONFLICTS = Sum("claims to an address that another MAC holds", ALWAYS, urgent=True)
     ARP_EXTRAS = Sum("claims to a further address", LASTING, urgent=True)
     ARP_UNASKED = Sum("ARP replies to one host that nobody asked for", ALWAYS, urgent=True)
-    ARP_MISMATCHES = Sum("claims made in the name of another MAC", RECENT, urgent=True)
+    ARP_MISMATCHES = Sum("claims made in the name of another MAC", (SLOW,), urgent=True)
     ARP_ANNOUNCEMENTS = Sum("such claims that were broadcast", LASTING)
     ARP_ANSWERS = Sum("such claims that answered a question", LASTING)
     ARP_DISPUTES = Sum("conflicts in which the other MAC spoke up again", LASTING)

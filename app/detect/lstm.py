@@ -7,7 +7,7 @@ from lanwarden.detect.arrays import Array, Keys, sort_keys
 from lanwarden.detect.engine import UNITS, Step
 from lanwarden.detect.table import Histories, Rounds, Table
 
-PAIRS = 8192
+PAIRS = 4096
 RESET_AFTER = 900.0  # idle seconds
 
 

@@ -13,6 +13,7 @@ from lanwarden.detect.connections import Progress, count_connections, save_conne
 from lanwarden.detect.cues.arp import ArpClaims
 from lanwarden.detect.cues.payloads import Payloads
 from lanwarden.detect.events import Events
+from lanwarden.detect.evidence import has_hint
 from lanwarden.detect.features import Count
 from lanwarden.detect.novelty import Novelty
 from lanwarden.detect.recent import Recent
@@ -27,7 +28,7 @@ LONGEST_IDLE = 60.0
 DIRECTION_MEMORY = 20  # connections
 
 # A tick is urgent if it holds one urgent count, or this many of the others.
-_BUSY = {Count.UNANSWERED_PACKETS: 30, Count.PINGS: 30, Count.MQTT_PUBLISHES: 10}
+_BUSY = {Count.UNANSWERED_PACKETS: 30, Count.PINGS: 30, Count.REPEATED_DATAGRAMS: 30, Count.MQTT_PUBLISHES: 10}
 _URGENCY_COLUMNS = {count: [0] for count in Count if count.sum.urgent} | {c: [1 + i] for i, c in enumerate(_BUSY)}
 _URGENCY_LEVELS = np.array([1, *_BUSY.values()], np.float32)
 
@@ -113,6 +114,10 @@ class Extractor:
             return None
         parts += [np.minimum(idle[due], LONGEST_IDLE)[:, None], is_private(*traffic.targets(cells.row[cell]))[:, None]]
         vectors = np.concatenate(parts, axis=1)
+        hinted = has_hint(vectors)
+        if not hinted.any():
+            return None
+        vectors, cell = vectors[hinted], cell[hinted]
         time = ticks.time_ends[cells.tick[cell]]
         return Steps(vectors, source[cell], target[cell], pair[cell], clock[cell], time, traffic, cells, cell)
 

@@ -27,7 +27,7 @@ class Level:
 LEVELS = {
     "low": Level(0, 0.98, 0.995, 1.5),
     "normal": Level(0.002, 0.9, 0.97, 0.5),
-    "high": Level(0.01, 0.6, 0.9, 0),
+    "high": Level(0.01, 0.6, 0.9, 0.05),
 }
 HIGHEST = 0.99999  # float32 tells little beyond it
 
@@ -38,18 +38,20 @@ class Peaks:
 
     is_attack: bool
     innocent: Array  # for each of ATTACKS, on steps labelled benign
+    innocent_sure: Array  # on those of them with enough evidence for a block
     guilty: float  # on steps of its attack
 
 
 def peaks(model: Model, sample: Sample) -> Peaks:
-    innocent, guilty = np.zeros(len(ATTACKS)), 0.0
+    innocent, innocent_sure, guilty = np.zeros(len(ATTACKS)), np.zeros(len(ATTACKS)), 0.0
     if recorded := sample.recorded:
         probabilities = Lstm(model.step).probabilities(recorded.features, recorded.pair, recorded.clock)
-        attacks, scores = suspicions(probabilities, recorded.features)
+        attacks, scores, sure = suspicions(probabilities, recorded.features)
         benign = recorded.labels == BENIGN_LABEL
         np.maximum.at(innocent, attacks[benign], scores[benign])
+        np.maximum.at(innocent_sure, attacks[benign & sure], scores[benign & sure])
         guilty = float(scores[recorded.labels > BENIGN_LABEL].max(initial=0))
-    return Peaks(sample.entry.is_attack, innocent, guilty)
+    return Peaks(sample.entry.is_attack, innocent, innocent_sure, guilty)
 
 
 def curve(held_out: list[Peaks], attack: int | slice = slice(None)) -> Curve:
@@ -64,8 +66,9 @@ def choose_thresholds(held_out: list[Peaks]) -> Thresholds:
     benign = [found for found in held_out if not found.is_attack]
     for index, attack in enumerate(ATTACKS):
         rates = curve(benign, index) if benign else None
+        silent = max((float(found.innocent_sure[index]) for found in held_out), default=0.0)
         for name, level in LEVELS.items():
-            quiet, silent = (_just_above(rates, share) for share in (level.false_alarms, 0))
+            quiet = _just_above(rates, level.false_alarms)
             alert = min(max(quiet, level.least_alert), HIGHEST)
             block = min(max(_raise_odds(silent, level.block_margin), level.least_block, alert), HIGHEST)
             thresholds[name][attack] = alert, block

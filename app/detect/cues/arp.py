@@ -53,13 +53,13 @@ class ArpClaims:
             if rival == mac and rivalled_at < held_at:
                 cues.append((Count.ARP_DISPUTES, 1))
             self._rivals.put(claimed, (mac, now))
-        else:
-            self._holders.put(claimed, (mac, now))
 
         home, homed_at = self._homes.get(mac, (claimed, now))
         extra = home != claimed and now - homed_at < HOLD
         if not extra:
             self._homes.put(mac, (claimed, now))
+            if not conflict:
+                self._holders.put(claimed, (mac, now))
         elif reply or conflict or not to_all or mac in self.false_claims:
             cues.append((Count.ARP_EXTRAS, 1))
 

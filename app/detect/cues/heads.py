@@ -26,6 +26,7 @@ class Opening(IntEnum):
     LOGGED_IN = 10
     HEARTBEAT = 11
     PROGRAM = 12
+    USER = 13
 
 
 _PREFIXES = {
@@ -33,11 +34,12 @@ _PREFIXES = {
     Opening.RESPONSE: [b"HTTP"],
     Opening.SSH: [b"SSH-"],
     Opening.TLS: [bytes([0x16, 3, minor, size]) for minor in range(4) for size in range(16)],
-    Opening.MAIL_OR_FTP: [b"220 ", b"220-", b"USER", b"EHLO", b"+OK ", b"* OK"],
+    Opening.MAIL_OR_FTP: [b"220 ", b"220-", b"EHLO", b"+OK ", b"* OK"],
     Opening.MQTT: [bytes([0x10, size, 0, name]) for size in range(10, 128) for name in (4, 6)]
     + [bytes([0x10, size, more, 0]) for size in range(128, 256) for more in (1, 2, 3)],
     Opening.TELNET: [bytes([255, verb, option, 255]) for verb in range(251, 255) for option in range(40)]
     + [bytes([255, verb, option, 0]) for verb in range(251, 255) for option in range(40)],
+    Opening.USER: [b"USER"],
     Opening.PASSWORD: [b"PASS"],
     Opening.LOGIN_REFUSED: [b"530 "],
     Opening.LOGGED_IN: [b"230 ", b"230-"],

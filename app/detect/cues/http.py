@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from lanwarden.detect.cues.injection import injection_cues
+from lanwarden.detect.cues.passwords import Passwords
 from lanwarden.detect.events import Cue
 from lanwarden.detect.features import Count
 from lanwarden.detect.recent import Recent
@@ -12,11 +13,10 @@ LONGEST_REQUEST = 4096  # bytes read of each request
 OPEN_REQUESTS, PAIRS = 1024, 2048
 FULL_SEGMENT = 500  # a part this long was cut by the network, not held back by its sender
 DRIP, DRIP_PAUSE = 100, 0.3  # bytes and seconds: a client that merely writes line by line does not pause
-PASSWORDS_KEPT = 4
 LONGEST_REPORT = 512
 
 HEADER_LINE = re.compile(rb"[\w-]{1,40}: ?[^\r\n]{0,60}\r\n")
-HOST_REPORT = re.compile(rb"Win(?:dows)?(?:[ +_-]|%20)?(?:XP|Vista|7|8|10|11|Server)\b|Linux[ -]\d\.\d|Administrator")
+_HOST_REPORT = re.compile(rb"Win(?:dows)?(?:[ +_-]|%20)?(?:XP|Vista|7|8|10|11|Server)\b|Linux[ -]\d\.\d|Administrator")
 _REQUEST_LINE = re.compile(rb"[A-Z]{3,9} (?:[/*]|http|$)")
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
 _PASSWORD = re.compile(rb"""(?:pass(?:word|wd)?|pwd|[?&"_]pw)\w{0,10}(?:=|" ?: ?")([^&"\s]{1,64})""", re.IGNORECASE)
@@ -45,11 +45,19 @@ def _header(lowered_head: bytes, name: bytes) -> bytes:
     return b"" if start < 0 else lowered_head[start + len(name) : lowered_head.find(b"\n", start + 1)].strip()
 
 
+def _may_name_password(lowered: bytes) -> bool:
+    return b"pass" in lowered or b"pw" in lowered
+
+
+def reports_host(text: bytes) -> bool:
+    return (b"Win" in text or b"Linux" in text or b"Admin" in text) and _HOST_REPORT.search(text) is not None
+
+
 class Requests:
     def __init__(self) -> None:
         self._open: Recent[int, _Open] = Recent(OPEN_REQUESTS)
         self._previous: Recent[int, _Previous] = Recent(PAIRS)
-        self._passwords: Recent[int, tuple[int, ...]] = Recent(PAIRS)
+        self._passwords = Passwords()
 
     def read(self, pair: int, connection: int, payload: bytes, size: int, from_client: bool, now: float) -> list[Cue]:
         request = self._open.pop(connection, None)
@@ -94,7 +102,7 @@ class Requests:
                 self._compare(pair, url, lowered, cues)
         if body:
             found |= _body_cues(body, _header(lowered, b"\ncontent-type:"))
-        if (body or b"?" in url) and HOST_REPORT.search(url + body[:LONGEST_REPORT]):
+        if (body or b"?" in url) and reports_host(url + body[:LONGEST_REPORT]):
             found.add(Count.HOST_REPORTS)
         if found:
             cues += [(count, 1) for count in found - reported]
@@ -130,14 +138,12 @@ class Requests:
 
     def _read_password(self, pair: int, fields: bytes, head: bytes, cues: list[Cue]) -> None:
         password = _header(head, b"\nauthorization: basic")
-        if not password and (field := _PASSWORD.search(fields)):
+        if not password and _may_name_password(fields.lower()) and (field := _PASSWORD.search(fields)):
             password = field[1] + b" ".join(_USER.findall(fields))
         if password:
             cues.append((Count.CREDENTIALS, 1))
-            tried = self._passwords.get(pair, ())
-            if hash(password) not in tried:
+            if self._passwords.is_new(pair, password):
                 cues.append((Count.NEW_CREDENTIALS, 1))
-                self._passwords.put(pair, (*tried[1 - PASSWORDS_KEPT :], hash(password)))
 
 
 def _body_cues(body: bytes, content_type: bytes) -> set[Count]:

@@ -13,6 +13,7 @@ from lanwarden.detect.cues import heads
 from lanwarden.detect.cues.dns import Questions
 from lanwarden.detect.cues.heads import Opening
 from lanwarden.detect.cues.http import LONGEST_REQUEST, Requests
+from lanwarden.detect.cues.passwords import FtpLogins
 from lanwarden.detect.cues.ssh import Logins
 from lanwarden.detect.cues.terminal import Terminals
 from lanwarden.detect.events import Cue, Events
@@ -23,7 +24,7 @@ READS_PER_CELL = 64  # for each reader, so that a flood of payloads costs no mor
 SSH_READS_PER_CELL = 256
 SSH_LOGIN_MESSAGES = 32
 TERMINAL_MESSAGES = 400
-LONGEST_LINE = 512
+LONGEST_LINE, LONGEST_CREDENTIAL = 512, 64
 DNS_PORT = 53
 
 Reader = Callable[[int, int, bytes, int, bool, float], list[Cue]]
@@ -59,6 +60,7 @@ class Payloads:
     def __init__(self) -> None:
         self._requests, self._questions = Requests(), Questions()
         self._logins, self._terminals = Logins(), Terminals()
+        self._ftp_logins = FtpLogins()
 
     def count(self, traffic: Traffic, said: Messages, cells: Cells, pair: Keys, followed: Mask, events: Events) -> None:
         batch = _Batch(traffic, cells, pair, followed, events)
@@ -97,6 +99,8 @@ class Payloads:
         web = (application == Opening.REQUEST) | (application == Opening.RESPONSE)
         events.add(Count.REQUESTS, rows[web & forward & (opening == Opening.REQUEST)])
         batch.read(rows[web & forward & text], self._requests.read, LONGEST_REQUEST)
+        credentials = forward & ((opening == Opening.USER) | (opening == Opening.PASSWORD))
+        batch.read(rows[credentials], self._ftp_logins.read, LONGEST_CREDENTIAL)
         logging_in = (application == Opening.SSH) & (place < SSH_LOGIN_MESSAGES)
         batch.read(rows[logging_in], self._logins.read, LONGEST_REQUEST, SSH_READS_PER_CELL)
         telnet, bare = application == Opening.TELNET, (application == Opening.OTHER) & text

@@ -2,7 +2,7 @@
 
 import re
 
-from lanwarden.detect.cues.http import HEADER_LINE, HOST_REPORT
+from lanwarden.detect.cues.http import HEADER_LINE, reports_host
 from lanwarden.detect.events import Cue
 from lanwarden.detect.features import Count
 from lanwarden.detect.recent import Recent
@@ -19,11 +19,11 @@ _COMMAND = re.compile(
     rb"(?:[ ;][^\r\n]{0,400})?\r?\n"
 )
 _OUTPUT = re.compile(
-    rb"uid=\d+\(|^root:[x*]:0:0|^Linux \S+ \d+\.\d+|Microsoft Windows (?:XP )?\[|^(?:PS )?[A-Z]:\\[^\n>]{0,200}> ?\Z"
-    rb"|\w@[-\w.]{1,40}[: ][^\n]{0,200}[$#] \Z|\A(?:(?:ba)?sh-[\d.]+)?[$#] \Z|^(?:/bin/)?(?:ba)?sh: |nt authority\\"
-    rb"|Volume Serial Number|Windows IP Configuration|\A(?:root|www-data)\n\Z",
-    re.MULTILINE,
+    rb"\s*(?:uid=\d+\(|root:[x*$]|Linux \S+ \d+\.\d+|Microsoft Windows (?:XP )?\[|(?:/bin/)?(?:ba)?sh: |nt authority\\"
+    rb"|Volume in drive|Windows (?:IP Configuration|PowerShell)|(?:root|www-data)\n\Z)"
 )
+_PROMPT_ENDS = b"$ ", b"# ", b">", b"> "
+_PROMPT = re.compile(rb"(?:PS )?[A-Z]:\\.*> ?|(?:\[?[-\w]+@[-\w.]+[: ].*|(?:ba)?sh-[\d.]+|[~/]\S* )?[$#] ")
 
 
 class Terminals:
@@ -31,7 +31,7 @@ class Terminals:
         self._awaiting_verdict: Recent[int, None] = Recent(DIALOGUES)
 
     def read(self, pair: int, connection: int, payload: bytes, size: int, from_client: bool, now: float) -> list[Cue]:
-        text = _COLOURS.sub(b"", payload)
+        text = _COLOURS.sub(b"", payload) if b"\x1b" in payload else payload
         if from_client:
             if HEADER_LINE.fullmatch(text):
                 return [(Count.HEADER_DRIPS, 1)]
@@ -39,13 +39,15 @@ class Terminals:
             return login
         if _COMMAND.match(text):
             return [(Count.COMMANDS_SENT if from_client else Count.COMMANDS_RECEIVED, 1)]
-        if _OUTPUT.search(text):
+        if _OUTPUT.match(text) or (
+            text.endswith(_PROMPT_ENDS) and _PROMPT.fullmatch(text.rpartition(b"\n")[2].lstrip(b"\r\0"))
+        ):
             return [(Count.SHELL_OUTPUT_SENT if from_client else Count.SHELL_OUTPUT_RECEIVED, 1)]
-        return [(Count.HOST_REPORTS, 1)] if from_client and HOST_REPORT.search(text) else []
+        return [(Count.HOST_REPORTS, 1)] if from_client and reports_host(text) else []
 
     def _read_login(self, connection: int, text: bytes) -> list[Cue]:
         cues: list[Cue] = []
-        prompted = _PASSWORD_PROMPT.search(text)
+        prompted = text.endswith((b":", b": ")) and _PASSWORD_PROMPT.search(text)
         if connection in self._awaiting_verdict:
             if prompted or (_REFUSAL.search(text) and not _WELCOME.search(text)):
                 cues.append((Count.TERMINAL_REFUSALS, 1))
