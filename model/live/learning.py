@@ -1,6 +1,6 @@
 """Fits the live network to samples and writes it as a model."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -22,7 +22,7 @@ BATCHES_PER_EPOCH = 300
 REVIEW_EVERY = 4  # epochs
 
 
-def learn(samples: list[Sample], epochs: int, seed: int, on_epoch: Callable[[], None]) -> Network:
+def learn(samples: list[Sample], epochs: int, seed: int) -> Network:
     torch.set_num_threads(1)
     sampler = Sampler(samples)
     # Every feature is a count, so all keep one scale: a rare count must not be blown up to a common one's spread.
@@ -35,7 +35,6 @@ def learn(samples: list[Sample], epochs: int, seed: int, on_epoch: Callable[[], 
     def after(epoch: fit.Epoch) -> None:
         if epoch.number % REVIEW_EVERY == 0 and epoch.number < epochs:
             sampler.review(partial(fit.predict, network))
-        on_epoch()
 
     recipe = fit.Recipe(epochs, learning_rate=0.004, weight_decay=0.1, input_dropout=0.1, seed=seed)
     fit.fit(network, batches, recipe, after)
