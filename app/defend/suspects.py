@@ -1,0 +1,163 @@
+"""Who really sent the packets behind a verdict, as far as bindings, leases and bridge ports can tell."""
+
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from lanwarden.capture.packets import Address
+from lanwarden.defend.bindings import Binding, Bindings
+from lanwarden.defend.ports import Ports
+from lanwarden.defend.roles import Roles
+from lanwarden.detect.verdict import Verdict
+
+CURRENT_MINUTES = 60
+MAX_ADDRESSES = 16
+THIS_MACHINE = "this machine"
+
+SHARED_ADDRESS = "Several MACs have used this address, so its packets may be forged."
+MOVED_MAC = "This MAC came in on two bridge ports, so it may be forged."
+UNBOUND = "Nothing ties this address to the MAC that its packets came from, so they may be forged."
+
+
+class Handle(Enum):
+    """What a suspect can be held by."""
+
+    DEVICE = auto()  # its MAC
+    ADDRESS = auto()  # a home address, without a MAC of its own
+    OUTSIDE = auto()
+    CROWD = auto()  # nothing: many or forged sources
+
+
+@dataclass(frozen=True, slots=True)
+class Suspect:
+    handle: Handle
+    source: Address | None
+    mac: str | None = None  # its own, never a router's
+    forges: bool = False
+    doubt: str | None = None  # why the packets may be another's
+
+
+class Suspects:
+    def __init__(self, roles: Roles) -> None:
+        self.bindings, self.ports = Bindings(), Ports()
+        self.roles = roles
+        self.bindings.set_home(roles.home)
+
+    def set_roles(self, roles: Roles) -> None:
+        if roles.home != self.roles.home:
+            self.bindings.set_home(roles.home)
+        self.roles = roles
+
+    def identify(self, verdict: Verdict, now: float) -> Suspect:
+        if verdict.attack == "arp_spoof" and verdict.mac:
+            own = self.main_address(verdict.mac, without=verdict.claimed) or self.main_address(verdict.mac)
+            return Suspect(Handle.DEVICE, verdict.source or own, verdict.mac)
+        if verdict.source and self.roles.is_home(verdict.source):
+            suspect = self._at_home(verdict.source, verdict.mac, verdict.proven)
+        else:
+            suspect = self._from_elsewhere(verdict)
+        at_home = suspect.handle in (Handle.DEVICE, Handle.ADDRESS)
+        if at_home and verdict.mac and not suspect.doubt:
+            unwatched = self.ports.has_gap(now) and not verdict.proven
+            if unwatched or self.ports.has_moved(verdict.mac, now):
+                return replace(suspect, doubt=MOVED_MAC)
+        return suspect
+
+    def owner(self, address: Address) -> str | None:
+        """The MAC with the standing claim: by lease, or else by having come first."""
+        users = self.bindings.users(address)
+        if address in self.roles.facts.own_addresses:
+            return next(filter(self.roles.is_router, users), THIS_MACHINE)
+        leased = self.roles.leases.get(address)
+        # An extender may replace its clients' MACs, so that the one in the lease never appears.
+        if leased and (self.bindings.of(leased) or not any(each.confirmed for each in users.values())):
+            return leased
+        return next(iter(users), None)
+
+    def addresses(self, mac: str) -> list[Address]:
+        """A device's own addresses, the latest first."""
+        bound = [each.address for each in sorted(self._confirmed(mac), key=lambda each: -each.last)]
+        own = (address for address in (*self.roles.leased.get(mac, ()), *bound) if self.owner(address) == mac)
+        return list(dict.fromkeys(filter(self.roles.is_home, own)))[:MAX_ADDRESSES]
+
+    def main_address(self, mac: str, without: tuple[Address, ...] = ()) -> Address | None:
+        """The address by which an owner would know a device."""
+        leased = self.roles.leased.get(mac, [])
+        bound = [each.address for each in sorted(self._confirmed(mac), key=lambda each: not each.announced)]
+        own = [address for address in (*leased, *bound) if address not in without and self.owner(address) == mac]
+        return min(own, key=self._awkwardness, default=None)
+
+    def device_at(self, address: Address) -> str | None:
+        """The MAC that stands for this address and no other host."""
+        mac = self.owner(address) if self.roles.is_home(address) else None
+        return mac if mac and mac != THIS_MACHINE and not self.is_shared(mac) else None
+
+    def is_shared(self, mac: str) -> bool:
+        """Whether blocking the MAC would cut off others: those behind a router or an extender."""
+        if self.roles.is_router(mac) or self.bindings.forwards(mac):
+            return True
+        current = (each.address for each in self._confirmed(mac, CURRENT_MINUTES))
+        fronted = {*self.roles.leased.get(mac, ()), *(each for each in current if self.owner(each) == mac)}
+        fronted |= {each.address for each in self._confirmed(mac) if each.address in self.roles.leases}
+        return sum(each.version == 4 and not each.is_link_local and self.owner(each) == mac for each in fronted) > 1
+
+    def protection(self, mac: str) -> str | None:
+        """Why a device may not be blocked: its MAC or one of its own addresses has a role."""
+        subjects: list[Address | str] = [mac, *self.addresses(mac)]
+        return next(filter(None, map(self.roles.protection, subjects)), None)
+
+    def _at_home(self, address: Address, mac: str | None, proven: bool) -> Suspect:
+        users, owner, live = self.bindings.users(address), self.owner(address), self.roles.live
+        rivals = self.bindings.is_crowded(address) or any(
+            other != mac and self.bindings.is_recent(binding.last) and (live or not self.is_shared(other))
+            for other, binding in users.items()
+        )
+        binding = users.get(mac or "")
+        if mac is None:
+            doubt = SHARED_ADDRESS if rivals and (len(users) > 1 or live) else None
+            return Suspect(Handle.ADDRESS, address, doubt=doubt)
+        if self.is_shared(mac):
+            tied = owner in (None, mac) and (proven or bool(binding and binding.confirmed))
+            doubt = None if not live else SHARED_ADDRESS if rivals else None if tied else UNBOUND
+            return Suspect(Handle.ADDRESS, address, doubt=doubt)
+        if owner not in (None, mac):
+            return self._on_anothers_address(address, mac, rivals, binding)
+        if rivals:
+            return Suspect(Handle.DEVICE, address, mac, doubt=SHARED_ADDRESS)
+        if not live:
+            # Without an announcement, the MAC may be that of a router with one host behind it.
+            return Suspect(Handle.DEVICE if binding and binding.announced else Handle.ADDRESS, address, mac)
+        if proven or owner == self.roles.leases.get(address, "") or (binding and binding.confirmed):
+            return Suspect(Handle.DEVICE, address, mac)
+        if address.version == 4 and (own := self.main_address(mac)) and own.version == 4:
+            return Suspect(Handle.DEVICE, own, mac, forges=True)
+        return Suspect(Handle.DEVICE, address, mac, doubt=UNBOUND if self.bindings.overrun and not binding else None)
+
+    def _on_anothers_address(self, address: Address, mac: str, rivals: bool, binding: Binding | None) -> Suspect:
+        own, owner = self.main_address(mac), self.owner(address) or ""
+        if own is None or (own.version, address.version) == (6, 4):
+            if not rivals and binding and binding.announced and not self.roles.protection(address):
+                return Suspect(Handle.DEVICE, address, mac)  # the address has moved to a new device
+        # The frames fit two stories: this device forges the owner's address, or the owner forges this MAC.
+        elif self.roles.protection(address) or self.ports.are_apart(mac, owner):
+            return Suspect(Handle.DEVICE, own, mac, forges=True)
+        return Suspect(Handle.DEVICE, address, mac, doubt=SHARED_ADDRESS)
+
+    def _from_elsewhere(self, verdict: Verdict) -> Suspect:
+        source, mac = verdict.source, verdict.mac
+        if mac and not verdict.proven and not self.is_shared(mac) and (own := self.main_address(mac)):
+            if source is None:
+                # A file must show a real router too, or this MAC may be the router of a one-way mirror.
+                if self.bindings.scatters(mac) and (self.roles.live or self.bindings.knows_a_forwarder()):
+                    return Suspect(Handle.DEVICE, own if self.roles.live else None, mac, forges=True)
+            elif self.roles.live and self.roles.is_home(own):
+                return Suspect(Handle.DEVICE, own, mac, forges=True)
+        if source is None:
+            return Suspect(Handle.CROWD, None)
+        return Suspect(Handle.OUTSIDE, source, mac if mac in self.bindings.users(source) else None)
+
+    def _confirmed(self, mac: str, minutes: float = float("inf")) -> list[Binding]:
+        now = self.bindings.minute
+        return [each for each in self.bindings.of(mac) if each.confirmed and now - each.last <= minutes]
+
+    def _awkwardness(self, address: Address) -> tuple[bool, int, int]:
+        return address.is_link_local, address.version, len(self.bindings.users(address))
