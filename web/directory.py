@@ -1,0 +1,45 @@
+"""The names of devices."""
+
+import time
+
+from lanwarden.web import sensor
+from lanwarden.web.site import once_a_request
+
+MAX_NAME = 64
+ACTIVE_SECONDS = 600
+
+
+class Directory:
+    def __init__(self, devices: list[sensor.Record]) -> None:
+        self.devices = sorted(devices, key=lambda device: device["last_seen"], reverse=True)
+        self._by_key: dict[str | None, sensor.Record] = {}
+        for device in reversed(self.devices):  # an address belongs to the device that was seen last
+            device["name"] = _plain(device["owner_name"] or device["dhcp_name"] or "") or None
+            device["addresses"] = device["addresses"].split()
+            device["active"] = time.time() - device["last_seen"] < ACTIVE_SECONDS
+            self._by_key.update(dict.fromkeys([device["mac"], *device["addresses"]], device))
+
+    def find(self, mac_or_address: str | None) -> sensor.Record | None:
+        return self._by_key.get(mac_or_address)
+
+    def name(self, mac_or_address: str | None) -> str | None:
+        device = self.find(mac_or_address)
+        return device["name"] if device else None
+
+    def matching(self, words: str) -> list[sensor.Record]:
+        wanted = words.casefold()
+        return [
+            device
+            for device in self.devices
+            if wanted in " ".join([device["name"] or "", device["mac"], *device["addresses"]]).casefold()
+        ]
+
+
+@once_a_request
+def directory() -> Directory:
+    return Directory(sensor.devices())
+
+
+def _plain(name: str) -> str:
+    """Without control characters, or those that turn the text around them back to front."""
+    return (name if name.isprintable() else "".join(filter(str.isprintable, name)))[:MAX_NAME].strip()
