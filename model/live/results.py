@@ -77,7 +77,8 @@ def render(results: dict[str, Any]) -> str:
         results["method"],
         table(["Class", "Captures", "Publishers", "Detected", "Named", "Stopped", "Median delay"], rows),
         _confusion_matrix(results["confusion"]),
-        f"Benign captures: {totals['benign']} ({totals['benign_hours']} h). With a false alarm: {totals['false_alarms']}"
+        f"Benign captures: {totals['benign']} ({totals['benign_hours']} h). "
+        f"With a false alarm: {totals['false_alarms']}"
         + ("" if rate is None else f" ({rate} alarms per device-day)")
         + f". With a false block: {totals['false_blocks']}.\n"
         f"Attack captures with a bystander blocked: {totals['bystanders']}.",

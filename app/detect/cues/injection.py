@@ -10,7 +10,7 @@ LONGEST_VALUE = 1024
 _SUSPECT = re.compile(rb"""['"<>(; +]|/\*|%(?:2[0-9bB]|3[bceBCE]|0[9aA])|\\u00|javascript""")
 _PLAIN_FIELD = re.compile(r"[-\w=.,]*")
 _MARKS = re.compile(r"""['"<>(;\s]|/\*|javascript""")
-_JSON_STRING = re.compile(r'"((?:[^"\\]++|\\.)*+)"(?!\s*:)')
+_JSON_STRING = re.compile(r'"((?:[^"\\]++|\\.)*+)(?:"(\s*:)?|\\?$)')
 _JSON_ESCAPE = re.compile(r"\\u([0-9a-f]{4})|\\(.)")
 _SQL_SPACE = re.compile(r"/\*!?\d*|\*/|\s+")
 
@@ -63,7 +63,11 @@ def _json_character(escape: re.Match[str]) -> str:
 def _values(text: str) -> list[str]:
     """The values of a URL, a form or a JSON document, decoded."""
     if text.lstrip()[:1] in ("{", "["):
-        return [_JSON_ESCAPE.sub(_json_character, value) for value in _JSON_STRING.findall(text.lower())]
+        return [
+            _JSON_ESCAPE.sub(_json_character, value)
+            for value, is_key in _JSON_STRING.findall(text.lower())
+            if not is_key
+        ]
     path, _, query = text.partition("?") if text.startswith("/") else ("", "", text)
     values = [field.partition("=")[2] or field for field in query.split("&") if not _PLAIN_FIELD.fullmatch(field)]
     if "%" in path or "'" in path or "<" in path:
