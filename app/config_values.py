@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from lanwarden import uci
+
 Network = IPv4Network | IPv6Network
 
 DEFAULT_PORT = 8420
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
-_TRUE, _FALSE = ("1", "on", "true", "yes", "enabled"), ("0", "off", "false", "no", "disabled")
 
 
 class Listen(NamedTuple):
@@ -112,9 +113,9 @@ def url(*schemes: str) -> Callable[[str], str]:
 
 
 def boolean(text: str) -> bool:
-    if text.lower() not in _TRUE + _FALSE:
+    if text.lower() not in uci.TRUE + uci.FALSE:
         raise ValueError("1 or 0")
-    return text.lower() in _TRUE
+    return text.lower() in uci.TRUE
 
 
 def hostname(text: str) -> str:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 Value = str | list[str]
 
+TRUE, FALSE = ("1", "on", "true", "yes", "enabled"), ("0", "off", "false", "no", "disabled")
+
 _BLANK = re.compile(r"[ \t\r\v\f]*")
 _PIECE = re.compile(
     r"""'(?P<single>[^']*)' | "(?P<double>(?:[^"\\]|\\.)*)" | (?P<bare>[^ \t\n\r\v\f'"\\#;]+|\\.|\\\Z)""",
@@ -45,6 +47,9 @@ class Section:
         """The items of a list, or the words of an option, which OpenWrt's programs accept in its place."""
         value = self.options.get(key, [])
         return value.split() if isinstance(value, str) else value
+
+    def is_on(self, key: str) -> bool:
+        return self.options.get(key) in TRUE
 
 
 def parse(text: str) -> list[Section]:

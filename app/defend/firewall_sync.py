@@ -61,8 +61,8 @@ class Synchroniser:
                 error, self._loaded, self._router_due = str(failure), False, 0.0
         if error:
             failed |= {measure: error for measure, end in wanted.items() if self._held.get(measure) != end}
-        bridge, conntrack = self._abilities or (True, True)
-        if not bridge:
+        warnings = warnings_for(self._abilities) if self._abilities else ()
+        if NO_BRIDGE in warnings:
             failed |= {measure: NO_BRIDGE for measure in wanted if measure.kind is Kind.ARP}
         self._dropped = Counter({measure: self._dropped[measure] for measure in self._dropped.keys() & wanted})
         self._dropped_before &= self._dropped
@@ -71,8 +71,8 @@ class Synchroniser:
             failed=failed,
             dropped=dict(self._dropped),
             error=error,
-            warnings=tuple(text for text, able in ((NO_BRIDGE, bridge), (NO_CONNTRACK, conntrack)) if not able),
-            bridged=bridge and self._abilities is not None,
+            warnings=warnings,
+            bridged=bool(self._abilities and self._abilities.bridge),
             router=self._router,
         )
 
@@ -139,6 +139,12 @@ class Synchroniser:
         self._dropped |= listed + self._dropped_before
         missing = self._held.keys() - listed.keys()
         return listed.keys() <= self._held.keys() and all(self._held[measure] < now + 1 for measure in missing)
+
+
+def warnings_for(abilities: Abilities) -> tuple[str, ...]:
+    return tuple(
+        text for text, able in ((NO_BRIDGE, abilities.bridge), (NO_CONNTRACK, abilities.conntrack)) if not able
+    )
 
 
 def _seconds_left(ends: Mapping[Measure, float]) -> dict[Measure, int]:

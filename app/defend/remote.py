@@ -67,7 +67,7 @@ class RemoteTables:
         reply = self._ubus.call("network")
         if reply.get("protocol") != PROTOCOL:
             raise FirewallError("The router's lanwarden-agent is of another release; install the matching package.")
-        facts = openwrt.router_facts(reply["interfaces"], openwrt.parse_dhcp("\n".join(reply["dhcp"])))
+        facts = openwrt.router_facts(reply["interfaces"], openwrt.parse_config("\n".join(reply["dhcp"])))
         return replace(
             facts,
             own_addresses=frozenset(addresses_in(reply["addresses"])),

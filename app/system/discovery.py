@@ -25,7 +25,7 @@ _UNIQUE_LOCAL = ip_network("fc00::/7")
 def discover(config: Config, router: NetworkFacts | None = None) -> NetworkFacts:
     """`router` is what a remote router has said of itself, if there is one."""
     devices, routes = kernel.devices(), kernel.routes()
-    dhcp = openwrt.parse_dhcp(kernel.read_text("/etc/config/dhcp"))
+    dhcp = openwrt.parse_config(kernel.read_text("/etc/config/dhcp"))
     system = openwrt.router_facts(_interface_dump(), dhcp, config.interface)
     remote = router or NetworkFacts()
     interface = config.interface or system.lan_device or _likely_lan(devices, routes)

@@ -12,8 +12,8 @@ from lanwarden.system.network import NetworkFacts
 _PREFIX_KEYS = ("ipv4-address", "ipv6-address", "ipv6-prefix-assignment")
 
 
-def parse_dhcp(text: str) -> list[uci.Section]:
-    with suppress(uci.UciError):  # then the DHCP server does not run on it either
+def parse_config(text: str) -> list[uci.Section]:
+    with suppress(uci.UciError):  # then the program that owns the file cannot use it either
         return uci.parse(text)
     return []
 

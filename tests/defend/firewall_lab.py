@@ -6,6 +6,7 @@ import socketserver
 import threading
 import time
 from contextlib import ExitStack, contextmanager
+from ipaddress import ip_address
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -72,6 +73,10 @@ def reaches(host, address, port=ECHO, seconds=PATIENCE, source=None):
 
 def is_cut(host, address, port=ECHO, source=None):
     return not reaches(host, address, port, SILENCE, source)
+
+
+def tracked(home, address):
+    return f"={address} " in home.router.run("conntrack", "-L", "-f", f"ipv{ip_address(address).version}").stdout
 
 
 def enforce(firewall, *measures, seconds=60):

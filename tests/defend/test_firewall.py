@@ -28,6 +28,7 @@ from tests.defend.firewall_lab import (
     home_network,
     is_cut,
     reaches,
+    tracked,
 )
 from tests.support import wait_until
 
@@ -68,10 +69,6 @@ def wrap_nft(tmp_path, monkeypatch):
         draft.replace(tmp_path / "nft")
 
     return wrap
-
-
-def tracked(home, address):
-    return f"={address} " in home.router.run("conntrack", "-L", "-f", f"ipv{ip_address(address).version}").stdout
 
 
 @pytest.mark.parametrize("version", [4, 6])
@@ -198,9 +195,8 @@ def poisons(home, victim, claimed):
     """Whether the laptop can make a victim that knows an address take the laptop's MAC for it."""
     laptop = home.laptop
     mac, victim_mac = (bytes.fromhex(host.mac.replace(":", "")) for host in (laptop, victim))
-    victim.ip(
-        f"neigh replace {claimed} lladdr 02:00:00:00:00:99 nud stale dev {'br-lan' if victim is home.router else 'eth0'}"
-    )
+    device = "br-lan" if victim is home.router else "eth0"
+    victim.ip(f"neigh replace {claimed} lladdr 02:00:00:00:00:99 nud stale dev {device}")
     if ":" in claimed:
         with laptop.call(lambda: socket.socket(socket.AF_INET6, socket.SOCK_RAW, socket.IPPROTO_ICMPV6)) as sender:
             sender.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_UNICAST_HOPS, 255)
