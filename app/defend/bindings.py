@@ -17,7 +17,7 @@ MANY_BUCKETS = 4
 
 # In minutes.
 LIFETIME = 24 * 60
-RECENT = 5  # the detector's evidence against an address lasts about so long
+RECENT = 5
 LONGEST_STEP = 60  # a longer one may be a corrected clock
 
 Key = tuple[int, int]
@@ -30,7 +30,6 @@ class Binding:
     first: int
     last: int
     how: int
-    crowded: int | None = None  # when the address last had a user that there was no room for
 
     @property
     def used(self) -> bool:
@@ -63,7 +62,6 @@ class Bindings:
         self._foreign_sources: dict[int, tuple[int, int]] = {}  # MAC to minute and buckets
         self._size = 0
         self._room = [NEW_PER_MINUTE, NEW_PER_MINUTE]
-        self._overrun: int | None = None
         self._tidied = 0
 
     def __len__(self) -> int:
@@ -90,32 +88,24 @@ class Bindings:
         return {mac_text(mac): binding for mac, binding in found.items() if binding.used}
 
     def of(self, mac: str) -> list[Binding]:
-        return [binding for binding in self._by_mac.get(_number(mac), {}).values() if binding.used]
+        return [binding for binding in self._by_mac.get(mac_number(mac), {}).values() if binding.used]
 
     def macs(self) -> list[str]:
         return [mac_text(mac) for mac, held in self._by_mac.items() if any(each.confirmed for each in held.values())]
 
-    def is_recent(self, minute: int | None) -> bool:
-        return minute is not None and self.minute - minute <= RECENT
-
-    def is_crowded(self, address: Address) -> bool:
-        return any(self.is_recent(each.crowded) for each in self._by_address.get(columns.halves(address), {}).values())
-
-    @property
-    def overrun(self) -> bool:
-        """Whether sightings were lately turned away, so that an unknown address proves nothing."""
-        return self.is_recent(self._overrun)
+    def is_recent(self, minute: int) -> bool:
+        return self.minute - minute <= RECENT
 
     def forwards(self, mac: str) -> bool:
         """Whether others hand it packets for outside addresses, as they do a router."""
-        return _number(mac) in self._forwarders
+        return mac_number(mac) in self._forwarders
 
     def knows_a_forwarder(self) -> bool:
         return bool(self._forwarders)
 
     def scatters(self, mac: str) -> bool:
         """Whether it has just sent from many addresses that nobody answers it on."""
-        last, buckets = self._foreign_sources.get(_number(mac), (0, 0))
+        last, buckets = self._foreign_sources.get(mac_number(mac), (0, 0))
         strays = sum(not binding.confirmed and self.minute - binding.last <= 1 for binding in self.of(mac))
         return strays + (buckets.bit_count() if self.minute - last <= 1 else 0) >= MANY_BUCKETS
 
@@ -134,11 +124,6 @@ class Bindings:
         ):
             self._room[how == ANNOUNCED] -= 1
             self._add(Binding(mac, key, minute, minute, how))
-        elif how != RECEIVED:
-            if users:
-                next(iter(users.values())).crowded = self.minute
-            else:
-                self._overrun = self.minute
 
     def _add(self, binding: Binding) -> None:
         self._by_address.setdefault(binding.key, {})[binding.mac] = binding
@@ -176,5 +161,5 @@ class Bindings:
         self._foreign_sources = {mac: seen for mac, seen in self._foreign_sources.items() if self.is_recent(seen[0])}
 
 
-def _number(mac: str) -> int:
+def mac_number(mac: str) -> int:
     return int(mac.replace(":", ""), 16)

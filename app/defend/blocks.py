@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from lanwarden.defend.dac import Strikes
-from lanwarden.defend.measure import Measure
+from lanwarden.defend.measure import Kind, Measure
 from lanwarden.detect.recent import Recent
 
 MAX_BLOCKS = 12_000
@@ -34,6 +34,20 @@ class Block:
     @property
     def subject(self) -> str:
         return self.id.partition(" ")[2]
+
+    @property
+    def label(self) -> str:
+        return self.source or (f"the flood toward {self.target}" if self.kind == "flood" else self.subject)
+
+    @property
+    def device(self) -> str | None:
+        return None if self.kind == "address" else self.mac
+
+    @property
+    def addresses(self) -> list[str]:
+        """Those whose traffic it touches."""
+        measures = (each for each in self.measures if each.kind not in (Kind.MAC, Kind.ARP))
+        return [part for each in measures for part in each.parts[: 2 if each.kind is Kind.PAIR else 1]]
 
 
 class Blocks:

@@ -1,7 +1,7 @@
 """From verdicts to incidents and blocks. It touches no firewall, disk or clock: `now` is any steady time."""
 
 from collections import deque
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from ipaddress import IPv6Network
 from math import ceil
 from random import Random
@@ -11,11 +11,12 @@ from lanwarden.config import Config
 from lanwarden.defend import dac, policy
 from lanwarden.defend.blocks import BLOCKING_KINDS, Block, Blocks
 from lanwarden.defend.breaker import DEVICES, OPEN_SECONDS, Breaker
+from lanwarden.defend.exceptions import Allowed, Expected
 from lanwarden.defend.incident import Incident
 from lanwarden.defend.incidents import Incidents
 from lanwarden.defend.measure import PREFIX_BITS, Measure
 from lanwarden.defend.policy import Plan
-from lanwarden.defend.roles import Allowed, Roles
+from lanwarden.defend.roles import Roles
 from lanwarden.defend.suspects import Handle, Suspect, Suspects
 from lanwarden.detect.recent import Recent
 from lanwarden.detect.verdict import Verdict
@@ -36,13 +37,6 @@ class Deed(NamedTuple):
     what: str
     subject: str
     detail: str
-
-
-@dataclass(frozen=True, slots=True)
-class Expected:
-    device: str  # a MAC or an address
-    attack: str
-    added: float
 
 
 class Judgement(NamedTuple):
@@ -74,6 +68,10 @@ class Defence:
             return None
         key = names[0] if suspect.handle is not Handle.CROWD else f"toward {verdict.target}", verdict.attack
         earlier = self.incidents.find(key, now)
+        forgeable = suspect.doubt or (suspect.handle is Handle.OUTSIDE and not verdict.proven)
+        if pooled := earlier is None and forgeable and not self.incidents.admits_forgeable(now):
+            key = "many", verdict.attack
+            earlier = self.incidents.find(key, now)
         block = self._covering(verdict, suspect)
         if block and self.suspects.roles.live and self.is_enforced(block, now):
             if verdict.answered and now - block.steady_start > FRESH_ATTACK_SECONDS:
@@ -89,19 +87,20 @@ class Defence:
         elif block := self.blocks.active.get(plan.id) or (block if plan.kind != "arp" else None):
             self._widen(block, plan)
         else:
-            if earlier and earlier.action != "alert":
+            if earlier and earlier.action != "alert" and not pooled:
                 earlier = self.incidents.find(key, now, FRESH_ATTACK_SECONDS)
             block = self._strike(plan, verdict, suspect, earlier.id if earlier else self.incidents.next_id, now)
         why = plan.why if block is None or block.id == plan.id else "The source was already blocked."
         if earlier and block and block.id != plan.id and earlier.action == block.action:
             why = earlier.why
-        incident = self.incidents.record(key, earlier, _incident(verdict, suspect, block, why), now)
+        told = Suspect(Handle.CROWD, None) if pooled else suspect
+        incident = self.incidents.record(key, earlier, _incident(verdict, told, block, why), now)
         return Judgement(incident, earlier is None or earlier.action != incident.action)
 
     def expire(self, now: float) -> None:
         for block in self.blocks.expire(now):
             self._release(block, block.steady_end)
-            self.deeds.append(Deed(block.steady_end, AUTOMATIC, "expire", block.source or block.subject, ""))
+            self.deeds.append(Deed(block.steady_end, AUTOMATIC, "expire", block.label, ""))
 
     def lift(self, block: Block, now: float, who: str, detail: str = "") -> None:
         """End a block early, and forgive its strike."""
@@ -110,7 +109,7 @@ class Defence:
             self.blocks.strikes.put(block.id, dac.forgive(strikes, now))
         for name in (block.mac, block.source, f"toward {block.target}"):
             self.incidents.close(name or "")
-        self.deeds.append(Deed(now, who, "unblock", block.source or block.subject, detail))
+        self.deeds.append(Deed(now, who, "unblock", block.label, detail))
 
     def is_enforced(self, block: Block, now: float) -> bool:
         return now >= self.paused_until and (self.config.mode == "protect" or block.attack is None)
@@ -184,7 +183,7 @@ class Defence:
         )
         self.blocks.put(block)
         detail = f"{verdict.attack}, for {spoken(seconds)}"
-        self.deeds.append(Deed(now, AUTOMATIC, block.action, source or plan.subject, detail))
+        self.deeds.append(Deed(now, AUTOMATIC, block.action, block.label, detail))
         if plan.cuts_off_lan_host and self.breaker.count(plan.subject, now):
             detail = f"{DEVICES} devices were blocked within a minute; suspended for {spoken(OPEN_SECONDS)}"
             self.deeds.append(Deed(now, AUTOMATIC, "breaker", "LAN blocks on forgeable evidence", detail))

@@ -9,6 +9,8 @@ from lanwarden.detect.recent import Recent
 MAX_OPEN = 512
 QUIET_SECONDS = 600.0  # after which the same source and class make a new incident
 EVIDENCE_FRAMES, EVIDENCE_BYTES = 32, 12_000
+FORGEABLE_PER_MINUTE = 60  # new incidents; further ones are pooled, so that forgeries cannot bury the rest
+NOTICED_WITHIN = 10.0  # seconds, for a jump of the clock
 STRENGTH = {"alert": 0, "limit": 1, "block": 2}
 
 Key = tuple[str, str]  # who, and the class
@@ -18,6 +20,13 @@ class Incidents:
     def __init__(self) -> None:
         self.next_id = 1
         self._open: Recent[Key, tuple[Incident, float]] = Recent(MAX_OPEN)
+        self._minute, self._forgeable = 0.0, 0
+
+    def admits_forgeable(self, now: float) -> bool:
+        if now - self._minute >= 60:
+            self._minute, self._forgeable = now, 0
+        self._forgeable += 1
+        return self._forgeable <= FORGEABLE_PER_MINUTE
 
     def find(self, key: Key, now: float, quiet: float = QUIET_SECONDS) -> Incident | None:
         incident, last = self._open.get(key, (None, 0.0))
@@ -37,14 +46,19 @@ class Incidents:
         for key in [key for key in self._open if key[0] == who]:
             del self._open[key]
 
-    def shift(self, seconds: float) -> None:
+    def shift(self, seconds: float, old_now: float) -> None:
         """Follow a correction of the clock."""
         for key, (incident, last) in list(self._open.items()):
-            self._open[key] = shifted(incident, seconds), last
+            self._open[key] = shifted(incident, seconds, old_now), last
 
 
-def shifted(incident: Incident, seconds: float) -> Incident:
-    return replace(incident, time=incident.time + seconds, last_time=incident.last_time + seconds)
+def shifted(incident: Incident, seconds: float, old_now: float) -> Incident:
+    """Packets may have carried the corrected time before the jump was noticed; such times stay."""
+
+    def moved(time: float) -> float:
+        return time if abs(time - old_now - seconds) < NOTICED_WITHIN else time + seconds
+
+    return replace(incident, time=moved(incident.time), last_time=moved(incident.last_time))
 
 
 def _merge(earlier: Incident, seen: Incident) -> Incident:

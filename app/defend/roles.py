@@ -1,24 +1,17 @@
 """Who is at home and who is never blocked. It comes from the config, the system and the owner, never from packets."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from ipaddress import ip_network
 
 from lanwarden.capture.packets import Address
 from lanwarden.config import Config
 from lanwarden.config_values import Network, network_or_mac
+from lanwarden.defend.exceptions import Allowed
 from lanwarden.system.network import NetworkFacts
 
 LINK_LOCAL = tuple(map(ip_network, ("169.254.0.0/16", "fe80::/10")))
 PRIVATE = tuple(map(ip_network, ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "fc00::/7")))
 INFRASTRUCTURE, ALLOWED = "part of the network's infrastructure", "on the allowlist"
-
-
-@dataclass(frozen=True, slots=True)
-class Allowed:
-    entry: str  # an address, a prefix or a MAC
-    mac: str | None  # of the device that held the address when it was allowed
-    added: float
 
 
 class Roles:

@@ -73,10 +73,21 @@ class Suspects:
             return leased
         return next(iter(users), None)
 
+    def is_disputed(self, address: Address, mac: str) -> bool:
+        """Whether blocking the address, to get at this MAC, could hit another device."""
+        if self.owner(address) not in (None, mac):
+            return True
+        users = self.bindings.users(address)
+        own = users.pop(mac, None)
+        rivals = any(each.confirmed and self.bindings.is_recent(each.last) for each in users.values())
+        if not rivals or self.roles.leases.get(address) == mac:
+            return False
+        return not (own and self.bindings.is_recent(own.last) and address == self.main_address(mac))
+
     def addresses(self, mac: str) -> list[Address]:
         """A device's own addresses, the latest first."""
         bound = [each.address for each in sorted(self._confirmed(mac), key=lambda each: -each.last)]
-        own = (address for address in (*self.roles.leased.get(mac, ()), *bound) if self.owner(address) == mac)
+        own = (address for address in (*self.roles.leased.get(mac, ()), *bound) if not self.is_disputed(address, mac))
         return list(dict.fromkeys(filter(self.roles.is_home, own)))[:MAX_ADDRESSES]
 
     def main_address(self, mac: str, without: tuple[Address, ...] = ()) -> Address | None:
@@ -95,51 +106,50 @@ class Suspects:
         """Whether blocking the MAC would cut off others: those behind a router or an extender."""
         if self.roles.is_router(mac) or self.bindings.forwards(mac):
             return True
-        current = (each.address for each in self._confirmed(mac, CURRENT_MINUTES))
-        fronted = {*self.roles.leased.get(mac, ()), *(each for each in current if self.owner(each) == mac)}
+        fronted = {*self.roles.leased.get(mac, ()), *(each.address for each in self._confirmed(mac, CURRENT_MINUTES))}
         fronted |= {each.address for each in self._confirmed(mac) if each.address in self.roles.leases}
-        return sum(each.version == 4 and not each.is_link_local and self.owner(each) == mac for each in fronted) > 1
+        hosts = (each for each in fronted if each.version == 4 and not each.is_link_local and self.roles.is_home(each))
+        return sum(self.owner(each) == mac for each in hosts) > 1
 
     def protection(self, mac: str) -> str | None:
         """Why a device may not be blocked: its MAC or one of its own addresses has a role."""
-        subjects: list[Address | str] = [mac, *self.addresses(mac)]
+        used = (*self.roles.leased.get(mac, ()), *(each.address for each in self._confirmed(mac)))
+        subjects: list[Address | str] = [mac]
+        subjects += (address for address in used if self.roles.is_home(address) and self.owner(address) == mac)
         return next(filter(None, map(self.roles.protection, subjects)), None)
 
     def _at_home(self, address: Address, mac: str | None, proven: bool) -> Suspect:
-        users, owner, live = self.bindings.users(address), self.owner(address), self.roles.live
-        rivals = self.bindings.is_crowded(address) or any(
-            other != mac and self.bindings.is_recent(binding.last) and (live or not self.is_shared(other))
-            for other, binding in users.items()
-        )
-        binding = users.get(mac or "")
         if mac is None:
-            doubt = SHARED_ADDRESS if rivals and (len(users) > 1 or live) else None
-            return Suspect(Handle.ADDRESS, address, doubt=doubt)
+            return Suspect(Handle.ADDRESS, address)
+        binding, owner, live = self.bindings.users(address).get(mac), self.owner(address), self.roles.live
+        tied = proven or bool(binding and binding.confirmed)
         if self.is_shared(mac):
-            tied = owner in (None, mac) and (proven or bool(binding and binding.confirmed))
-            doubt = None if not live else SHARED_ADDRESS if rivals else None if tied else UNBOUND
-            return Suspect(Handle.ADDRESS, address, doubt=doubt)
+            doubt = SHARED_ADDRESS if self.is_disputed(address, mac) else None if tied else UNBOUND
+            # A file may show the same packet on both sides of a router.
+            return Suspect(Handle.ADDRESS, address, doubt=doubt if live else None)
         if owner not in (None, mac):
-            return self._on_anothers_address(address, mac, rivals, binding)
-        if rivals:
-            return Suspect(Handle.DEVICE, address, mac, doubt=SHARED_ADDRESS)
+            return self._on_anothers_address(address, mac, announced=bool(binding and binding.announced))
         if not live:
             # Without an announcement, the MAC may be that of a router with one host behind it.
             return Suspect(Handle.DEVICE if binding and binding.announced else Handle.ADDRESS, address, mac)
-        if proven or owner == self.roles.leases.get(address, "") or (binding and binding.confirmed):
+        if tied or self.roles.leases.get(address) == mac:
             return Suspect(Handle.DEVICE, address, mac)
         if address.version == 4 and (own := self.main_address(mac)) and own.version == 4:
             return Suspect(Handle.DEVICE, own, mac, forges=True)
-        return Suspect(Handle.DEVICE, address, mac, doubt=UNBOUND if self.bindings.overrun and not binding else None)
+        return Suspect(Handle.DEVICE, address, mac)
 
-    def _on_anothers_address(self, address: Address, mac: str, rivals: bool, binding: Binding | None) -> Suspect:
+    def _on_anothers_address(self, address: Address, mac: str, announced: bool) -> Suspect:
         own, owner = self.main_address(mac), self.owner(address) or ""
-        if own is None or (own.version, address.version) == (6, 4):
-            if not rivals and binding and binding.announced and not self.roles.protection(address):
-                return Suspect(Handle.DEVICE, address, mac)  # the address has moved to a new device
-        # The frames fit two stories: this device forges the owner's address, or the owner forges this MAC.
-        elif self.roles.protection(address) or self.ports.are_apart(mac, owner):
-            return Suspect(Handle.DEVICE, own, mac, forges=True)
+        if own and (own.version == 4 or address.version == 6):
+            # The frames fit two stories: this device forges the owner's address, or the owner forges this MAC.
+            if self.roles.protection(address) or self.ports.are_apart(mac, owner):
+                return Suspect(Handle.DEVICE, own, mac, forges=True)
+        elif announced or self.roles.live:
+            owners = self.bindings.users(address).get(owner)
+            moved = owners and not self.bindings.is_recent(owners.last) and not self.roles.protection(address)
+            return Suspect(Handle.DEVICE, address if moved and announced else None, mac, forges=True)
+        elif self.is_shared(owner):
+            return Suspect(Handle.ADDRESS, address, mac)
         return Suspect(Handle.DEVICE, address, mac, doubt=SHARED_ADDRESS)
 
     def _from_elsewhere(self, verdict: Verdict) -> Suspect:

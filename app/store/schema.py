@@ -1,4 +1,4 @@
-"""The database's tables and bounds. Times are Unix seconds, but for the `steady_` columns (see service.clock)."""
+"""The database's tables and bounds. Times are Unix seconds, but for the `steady_` columns (see store.clock)."""
 
 DATABASE = "lanwarden.db"
 SPARE = "standing.db"  # a second copy of blocks, strikes and exceptions, which outlives a corrupt database
@@ -31,6 +31,7 @@ MIGRATIONS: tuple[str, ...] = (
     CREATE INDEX incidents_attack ON incidents (attack, time);
     CREATE INDEX incidents_mac ON incidents (mac, time);
     CREATE INDEX incidents_source ON incidents (source, time);
+    CREATE INDEX incidents_target ON incidents (target, time);
     CREATE INDEX incidents_action ON incidents (action, time);
     CREATE TABLE evidence (incident_id INTEGER PRIMARY KEY, pcap BLOB NOT NULL);
     CREATE TABLE history (
