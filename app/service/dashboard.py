@@ -50,17 +50,19 @@ class Dashboard:
         self.stop()
         self.keep_running()
 
-    def announce_password(self) -> None:
-        """A first password is shown on stdout, unless that leads to a service manager's log."""
-        logged = "JOURNAL_STREAM" in os.environ or ON_OPENWRT
+    def announce_password(self) -> bool:
+        """Make the first password, if there is none, and show it, unless stdout leads to a service manager's log."""
         try:
             password = ensure_password(self._state_dir)
-            if password and logged and not sys.stdout.isatty():
-                log.info("Run `lanwarden password` to get a password for the dashboard.")
-            elif password:
-                print(f"Password: {password}", flush=True)
         except UserError as error:
             log.error("%s", error)
+            return False
+        logged = ("JOURNAL_STREAM" in os.environ or ON_OPENWRT) and not sys.stdout.isatty()
+        if password and logged and not self._demo:
+            log.info("Run `lanwarden password` to get a password for the dashboard.")
+        elif password:
+            print(f"Password: {password}", flush=True)
+        return password is not None
 
     def keep_running(self) -> None:
         if self._process and self._process.poll() is not None and time.monotonic() > self._started + RESTART_SECONDS:
@@ -103,7 +105,7 @@ def share_state(state_dir: Path) -> None:
             for name in (SPARE, DATABASE, f"{DATABASE}-wal", f"{DATABASE}-shm"):
                 with suppress(FileNotFoundError):
                     os.chown(state_dir / name, -1, user.gid, follow_symlinks=False)
-            if (state_dir / "web").lstat().st_uid != user.uid:
+            if (state_dir / "web").stat().st_uid != user.uid:
                 for path in (*(state_dir / "web").iterdir(), state_dir / "web"):
                     os.chown(path, *user, follow_symlinks=False)
 

@@ -27,7 +27,7 @@ def main(state_dir: Path, demo: bool, sockets: list[socket.socket]) -> None:
         *lanwarden.web.__path__,
         *lanwarden.model.__path__,
     )
-    give_up_privileges(dashboard_user(), [state_dir, *map(Path, code)])
+    give_up_privileges(dashboard_user(), [state_dir, state_dir / "web", *map(Path, code)])
     os.chdir("/")
     os.nice(NICENESS)
     threading.Thread(target=_end_with_sensor, daemon=True).start()

@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 class Warden:
     """`lock` guards the defence, and is never held across a write to disk."""
 
-    def __init__(self, config: Config, facts: NetworkFacts, store: Store, firewall: Firewall) -> None:
+    def __init__(self, config: Config, facts: NetworkFacts | None, store: Store, firewall: Firewall) -> None:
         self.lock = threading.RLock()
         self.store, self.firewall = store, firewall
         self.defence = Defence(config, facts, SystemRandom())

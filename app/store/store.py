@@ -69,7 +69,7 @@ class Store:
     """Only one process at a time has it open."""
 
     def __init__(self, state_dir: Path) -> None:
-        self._folder = _lock(state_dir)
+        self._folder = lock_folder(state_dir)
         self._main = StandingCopy(DatabaseFile(state_dir / DATABASE, shared=True))
         self._spare = StandingCopy(DatabaseFile(state_dir / SPARE, shared=False))
         self.error: str | None = None  # why the last write failed, wholly or in part
@@ -107,7 +107,7 @@ class Store:
         os.close(self._folder)
 
 
-def _lock(state_dir: Path) -> int:
+def lock_folder(state_dir: Path) -> int:
     """A lock on the folder itself needs no writable disk, and ends with the process."""
     try:
         state_dir.mkdir(mode=0o750, parents=True, exist_ok=True)

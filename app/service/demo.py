@@ -1,0 +1,132 @@
+"""The sensor on recorded traffic, with no firewall behind it."""
+
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import lanwarden
+from lanwarden.capture.files import read_capture
+from lanwarden.capture.packets import Packets
+from lanwarden.config import Config, load_config, save_config
+from lanwarden.config_values import DEFAULT_PORT, Listen
+from lanwarden.defend.firewall import FirewallState
+from lanwarden.defend.measure import Measure
+from lanwarden.detect.batches import take
+from lanwarden.detect.engine import load_model
+from lanwarden.errors import UserError
+from lanwarden.service.control import ControlServer
+from lanwarden.service.dashboard import Dashboard, share_state
+from lanwarden.service.sandbox import dashboard_user
+from lanwarden.service.sensor import Sensor
+from lanwarden.service.sensor_commands import SensorCommands
+from lanwarden.service.warden import Warden
+from lanwarden.store.records import Row
+from lanwarden.store.store import Store, lock_folder
+from lanwarden.system.checks import OK, Check
+from lanwarden.system.network import NetworkFacts
+
+RECORDINGS = Path(lanwarden.__file__).parent / "demo"
+SLICE_SECONDS = 0.1
+LOOPBACK = "127.0.0.1"
+
+
+class NoFirewall:
+    """Takes every measure and drops nothing."""
+
+    def __init__(self) -> None:
+        self._state = FirewallState(bridged=True)
+
+    def set_network(self, facts: NetworkFacts, dashboard: Sequence[Listen]) -> None:
+        pass
+
+    def enforce(self, wanted: Mapping[Measure, float]) -> None:
+        self._state = replace(self._state, applied=frozenset(wanted))
+
+    def state(self) -> FirewallState:
+        return self._state
+
+    def settle(self, timeout: float) -> bool:
+        return True
+
+    def close(self) -> None:
+        pass
+
+
+class Demo:
+    """Its database and settings are in a temporary folder, so that no real sensor can ever inherit its blocks."""
+
+    demo = True
+
+    def __init__(self, cleanup: ExitStack, config_path: str | None, listen: Listen | None) -> None:
+        self._recordings = sorted(RECORDINGS.glob("*.pcap.gz"))
+        if not self._recordings:
+            raise UserError(f"There are no recordings in {RECORDINGS}; install Lanwarden again.")
+        folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="lanwarden-demo-")))
+        self._config_path = folder / "config"
+        config = load_config(config_path) if config_path else Config()
+        if config_path and os.path.exists(config_path):
+            shutil.copyfile(config_path, self._config_path)
+            self._config_path.chmod(0o600)
+        folders = [folder]
+        if named := os.environ.get("LANWARDEN_STATE"):  # where the other commands will look for us
+            cleanup.callback(os.close, lock_folder(named_dir := Path(named).absolute()))
+            share_state(named_dir)
+            (folder / "web").symlink_to(named_dir / "web")
+            folders.append(named_dir)
+        share_state(folder)
+
+        store = cleanup.enter_context(closing(Store(folder)))
+        self.dashboard = cleanup.enter_context(closing(Dashboard(folder, demo=True)))
+        if listen is None:
+            with suppress(UserError):
+                self.dashboard.listen([Listen(LOOPBACK, DEFAULT_PORT)], found=False)
+        if not self.dashboard.addresses:
+            address, port = listen or Listen("", 0)
+            self.dashboard.listen([Listen(address or LOOPBACK, port)], found=False)
+        warden = Warden(config, None, store, NoFirewall())
+        self._sensor = cleanup.enter_context(closing(Sensor(warden, load_model(config.model))))
+        self._sensor.reporter.dashboard_url = self.dashboard.urls[0]
+        self._sensor.every(1.0, self.dashboard.keep_running)
+        commands = SensorCommands(self._sensor, self)
+        for each in folders:
+            cleanup.enter_context(closing(ControlServer(each, commands.dispatch, dashboard_user().uid)))
+        self._sensor.start()
+
+    def play(self, stopped: Callable[[], bool]) -> None:
+        """Again and again, at the recorded pace and with today's times."""
+        while not stopped():
+            for recording in self._recordings:
+                shift = None
+                for packets in _slices(recording):
+                    shift = time.time() - float(packets.time[0]) if shift is None else shift
+                    while not stopped() and 0 < (early := packets.time[-1] + shift - time.time()) < 60:
+                        self._sensor.flush(min(time.time(), packets.time[0] + shift))
+                        time.sleep(min(early, SLICE_SECONDS))
+                    if stopped():
+                        return
+                    self._sensor.feed(replace(packets, time=packets.time + shift))
+
+    def describe(self) -> Row:
+        return {"interface": "recorded traffic", "dashboard": self.dashboard.urls, "shedding": False}
+
+    def checks(self) -> list[Check]:
+        return [Check("demo", OK, "This demo plays recorded traffic, and no firewall is touched.")]
+
+    def configure(self, changes: dict[str, Any]) -> None:
+        self._sensor.adopt(save_config(self._config_path, changes))
+
+
+def _slices(recording: Path) -> Iterator[Packets]:
+    for packets in read_capture(recording):
+        numbers = np.maximum.accumulate(packets.time // SLICE_SECONDS)
+        starts = np.unique(numbers, return_index=True)[1].tolist()
+        for start, end in zip(starts, [*starts[1:], len(packets)], strict=True):
+            yield take(packets, slice(start, end))
