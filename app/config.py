@@ -22,7 +22,7 @@ DEFAULT_PATH = Path("/etc/config/lanwarden")
 ON_OPENWRT = Path("/etc/openwrt_release").exists()
 VERSION = 1
 MODES = ("protect", "observe")
-ACTIONS = ("block", "alert")
+ACTIONS = ("block", "alert", "off")
 DEFAULT_ACTIONS = {
     attack: "block" if re.fullmatch(r"portscan|ddos|dos_\w+|\w+_bruteforce", attack) else "alert" for attack in ATTACKS
 }

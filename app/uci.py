@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,10 +12,10 @@ TRUE, FALSE = ("1", "on", "true", "yes", "enabled"), ("0", "off", "false", "no",
 
 _BLANK = re.compile(r"[ \t\r\v\f]*")
 _PIECE = re.compile(
-    r"""'(?P<single>[^']*)' | "(?P<double>(?:[^"\\]|\\.)*)" | (?P<bare>[^ \t\n\r\v\f'"\\#;]+|\\.|\\\Z)""",
+    r"""'(?P<single>[^']*)' | "(?P<double>(?:[^"\\]|\\.)*)" | (?P<bare>[^ \t\n\r\v\f'"\\#;]+|\\\r\n|\\.|\\\Z)""",
     re.VERBOSE | re.DOTALL,
 )
-_ESCAPE = re.compile(r"\\(?:\n|\Z|(.))", re.DOTALL)
+_ESCAPE = re.compile(r"\\(?:\r?\n|\Z|(.))", re.DOTALL)
 _REST_OF_LINE = re.compile(r"[^\n]*")
 _NAME = re.compile(r"\w+", re.ASCII)
 _TYPE = re.compile(r"[!-~]+")
@@ -86,25 +87,48 @@ def quote(value: str) -> str:
 
 
 def edit(text: str, section_type: str, changes: Mapping[str, Value]) -> str:
-    """Set options (an empty value removes one) in the sections of a type. Comments stay."""
-    sections = [section for section in parse(text) if section.type == section_type]
-    lines = "".join(_option_lines(key, value) for key, value in changes.items())
-    if not sections:
-        return f"{text}\n\nconfig {section_type}{lines}\n".lstrip("\n")
-    statements = sorted((each for section in sections for each in section.statements), key=lambda each: each.start)
-    end = _skip(_REST_OF_LINE, text, statements[-1].end)
-    text = text[:end] + lines + text[end:]
-    for words, start, end in reversed(statements):
+    """Set options (an empty value removes one) in the sections of a type.
+
+    Comments stay, unless statements share or continue lines in a way that only rewriting the file untangles.
+    """
+    sections = parse(text)
+    if not any(section.type == section_type for section in sections):
+        sections.append(Section(section_type, ""))
+    chosen = [section for section in sections if section.type == section_type]
+    for section in chosen:
+        section.options = {key: value for key, value in section.options.items() if key not in changes}
+    chosen[-1].options |= {key: value for key, value in changes.items() if value}
+    with suppress(UciError):
+        edited = _edit_lines(text, chosen, changes)
+        if parse(edited) == sections:
+            return edited
+    return "\n".join(map(_section_text, sections))
+
+
+def _edit_lines(text: str, sections: list[Section], changes: Mapping[str, Value]) -> str:
+    if not sections[-1].statements:
+        return f"{text}\n{_section_text(sections[-1])}".lstrip("\n")
+    end = _skip(_REST_OF_LINE, text, sections[-1].statements[-1].end)
+    text = text[:end] + _option_lines(changes) + text[end:]
+    statements = (statement for section in sections for statement in section.statements)
+    for words, start, end in sorted(statements, key=lambda statement: -statement.start):
         if _KEYWORDS[words[0]] != "config" and words[1] in changes:
-            before, after = text[:start].rstrip(" \t"), text[end:].lstrip(" \t").removeprefix(";")
-            text = (before.removesuffix("\n") if after[:1] in ("\n", "") else text[:start]) + after
+            before, after = text[:start], text[end:].lstrip(" \t")
+            text = (before if after.startswith("#") else before.rstrip(" \t").removesuffix("\n")) + after
     return text
 
 
-def _option_lines(key: str, value: Value) -> str:
-    if isinstance(value, str):
-        return f"\n\toption {key} {quote(value)}" if value else ""
-    return "".join(f"\n\tlist {key} {quote(item)}" for item in value)
+def _section_text(section: Section) -> str:
+    words = [section.type if _NAME.fullmatch(section.type) else quote(section.type), section.name]
+    return f"config {' '.join(words).rstrip()}{_option_lines(section.options)}\n"
+
+
+def _option_lines(options: Mapping[str, Value]) -> str:
+    lines = []
+    for key, value in options.items():
+        keyword, items = ("list", value) if isinstance(value, list) else ("option", [value] if value else [])
+        lines += [f"\n\t{keyword} {key} {quote(item)}" for item in items]
+    return "".join(lines)
 
 
 def _checked(text: str, statement: _Statement) -> tuple[str, str, str]:
@@ -128,23 +152,30 @@ def _checked(text: str, statement: _Statement) -> tuple[str, str, str]:
 
 
 def _statements(text: str) -> Iterator[_Statement]:
+    """uci's semicolon stands for a missing argument, and separates statements only once none is missing."""
     words: list[str] = []
     start = end = position = 0
     while (position := _skip(_BLANK, text, position)) < len(text):
         if text[position] == "#":
             position = _skip(_REST_OF_LINE, text, position)
-        elif text[position] in "\n;":
+            continue
+        if text[position] == "\n":
             if words:
                 yield _Statement(words, start, end)
-            words = []
-            position += 1
-        else:
-            start = start if words else position
-            word, end = _word(text, position)
+            words, position = [], position + 1
+            continue
+        start = start if words else position
+        word, end = ("", position + 1) if text[position] == ";" else _word(text, position)
+        if text[position : end + 1] == word + ";":
+            end = _skip(_REST_OF_LINE, text, end)  # after a bare word and ';', uci drops the rest of the line
+        position = end
+        if word or not words or len(words) <= _MOST_ARGUMENTS.get(_KEYWORDS.get(words[0], ""), 0):
             words.append(word)
-            if text[position : end + 1] == word + ";":
-                end = _skip(_REST_OF_LINE, text, end)  # after a bare word and ';', uci drops the rest of the line
-            position = end
+            continue
+        if text[end - 1] == ";" and text.startswith("\n", _skip(_BLANK, text, end)):
+            raise UciError(text, end, "a line cannot end with ';'")
+        yield _Statement(words, start, end)
+        words = []
     if words:
         yield _Statement(words, start, end)
 

@@ -5,6 +5,7 @@ import hashlib
 import tarfile
 from collections.abc import Mapping
 from pathlib import PurePosixPath
+from typing import Any
 
 from package.contents import VERSION, File, Package, config_files
 
@@ -89,7 +90,7 @@ def _size(files: Mapping[str, File]) -> int:
     return sum(len(file.data) for file in files.values())
 
 
-def _tar(files: Mapping[str, File], style: int, prefix: str = "") -> bytes:
+def _tar(files: Mapping[str, File], style: Any, prefix: str = "") -> bytes:
     """Without the end marker. Neither manager makes a folder that the archive does not list."""
     blocks = []
     folders = {PurePosixPath(".")}

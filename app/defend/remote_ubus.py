@@ -29,7 +29,7 @@ class _PinnedConnection(HTTPSConnection):
 
     def connect(self) -> None:
         super().connect()
-        if hashlib.sha256(self.sock.getpeercert(binary_form=True)).hexdigest() != self._fingerprint:
+        if hashlib.sha256(self.sock.getpeercert(binary_form=True) or b"").hexdigest() != self._fingerprint:
             self.close()
             raise FirewallError(f"The certificate of {self.host} does not match router_fingerprint; {SET_UP}.")
 
@@ -75,7 +75,7 @@ class Ubus:
             answer = json.loads(self._post(body.encode()))
             if "error" in answer:
                 return int(answer["error"]["code"]), {}
-            status, reply, *_ = *answer["result"], {}
+            status, reply, *_ = [*answer["result"], {}]
             return int(status), dict(reply)
         except (ValueError, TypeError, LookupError):
             self.close()

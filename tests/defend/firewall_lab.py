@@ -79,6 +79,14 @@ def tracked(home, address):
     return f"={address} " in home.router.run("conntrack", "-L", "-f", f"ipv{ip_address(address).version}").stdout
 
 
+def mirror(router, host, port, *directions):
+    """Copy the packets of a host's port on the router to another port."""
+    router.run("tc", "qdisc", "add", "dev", host.name, "clsact")
+    for direction in directions:
+        copy = f"u32 match u32 0 0 action mirred egress mirror dev {port}"
+        router.run("tc", "filter", "add", "dev", host.name, direction, "protocol", "all", *copy.split())
+
+
 def enforce(firewall, *measures, seconds=60):
     firewall.enforce(dict.fromkeys(measures, time.monotonic() + seconds))
     assert firewall.settle(30)
