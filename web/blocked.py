@@ -4,6 +4,7 @@ from flask import Blueprint, render_template, request
 from werkzeug.wrappers import Response
 
 from lanwarden.web import sensor
+from lanwarden.web.directory import in_plain_words
 from lanwarden.web.paging import Page
 from lanwarden.web.queries import rows, value
 from lanwarden.web.replies import done
@@ -23,7 +24,7 @@ def page() -> str:
         "blocked.html",
         status=status,
         page=shown,
-        blocks=sensor.blocks(shown.window.stop)[shown.window],
+        blocks=sensor.blocks(shown.size, shown.offset),
         history_page=past,
         history=rows("SELECT * FROM history ORDER BY id DESC LIMIT ? OFFSET ?", [past.size, past.offset]),
     )
@@ -36,7 +37,7 @@ def block() -> Response:
 
 @pages.post("/blocked/unblock")
 def unblock() -> Response:
-    return done(sensor.change("unblock", subject=_subject()))
+    return done(in_plain_words(sensor.change("unblock", subject=_subject())))
 
 
 @pages.post("/blocked/allow")

@@ -14,7 +14,7 @@ from werkzeug.wrappers import Response
 from lanwarden.report.explain import EXPLANATIONS
 from lanwarden.report.record import FIELDS
 from lanwarden.web import sensor
-from lanwarden.web.directory import directory
+from lanwarden.web.directory import directory, in_plain_words
 from lanwarden.web.incidents import AGES, OUTSIDE, Selection, record
 from lanwarden.web.paging import Page
 from lanwarden.web.queries import LARGEST_INTEGER, rows, value
@@ -62,7 +62,7 @@ def detail(number: int) -> str:
     return render_template(
         "detection.html",
         incident=incident,
-        blocks=[block for block in sensor.blocks() if block["incident_id"] == number],
+        blocks=sensor.blocks(incident_id=number),
         expected=value("SELECT device FROM expected WHERE device IN (?, ?) AND attack = ?", parties),
         evidence_bytes=value("SELECT length(pcap) FROM evidence WHERE incident_id = ?", [number]),
     )
@@ -78,12 +78,12 @@ def evidence(number: int) -> Response:
 
 @pages.post("/detections/expect")
 def expect() -> Response:
-    return done(sensor.change("expect", incident_id=request.form.get("incident", type=int)))
+    return done(in_plain_words(sensor.change("expect", incident_id=request.form.get("incident", type=int))))
 
 
 @pages.post("/detections/unexpect")
 def unexpect() -> Response:
-    return done(sensor.change("unexpect", device=request.form["device"], attack=request.form["attack"]))
+    return done(in_plain_words(sensor.change("unexpect", device=request.form["device"], attack=request.form["attack"])))
 
 
 def _incident(number: int) -> sqlite3.Row:

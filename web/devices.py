@@ -30,7 +30,7 @@ def page() -> str:
         suffered={
             device["mac"]: sum(targeted.get(address, 0) for address in device["addresses"]) for device in devices
         },
-        blocked={block["mac"]: block["action"] for block in sensor.blocks()},
+        blocked=sensor.device_blocks(),
     )
 
 

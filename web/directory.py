@@ -1,7 +1,9 @@
 """The names of devices."""
 
+import re
 import time
 
+from lanwarden.report.explain import EXPLANATIONS, title
 from lanwarden.web import sensor
 from lanwarden.web.site import once_a_request
 
@@ -38,6 +40,16 @@ class Directory:
 @once_a_request
 def directory() -> Directory:
     return Directory(sensor.devices())
+
+
+def in_plain_words(sentence: str) -> str:
+    """One of the sensor's sentences, with names for its classes, addresses and MACs."""
+
+    def name(match: re.Match[str]) -> str:
+        word = match[0]
+        return title(word) if word in EXPLANATIONS else directory().name(word) or word
+
+    return re.sub(r"[\w:.]*\w", name, sentence)
 
 
 def _plain(name: str) -> str:

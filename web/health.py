@@ -35,7 +35,7 @@ def health() -> Health:
     elif status["paused"]:
         verdict = "paused", "Protection is paused", f"Blocking resumes in {spoken(status['paused'])}."
     elif status["demo"]:
-        verdict = "protecting", "Protecting a recorded network", f"Replaying {status['interface']}."
+        verdict = "protecting", "The demo network is protected", "Attacks appear below as the recording plays."
     else:
         verdict = "protecting", "Your network is protected", f"Watching {status['interface']}."
     return Health(*verdict, checks, status["blocks"])

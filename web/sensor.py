@@ -33,13 +33,16 @@ def settings() -> Record | None:
     return _answer("settings")
 
 
-def blocks(limit: int | None = None) -> list[Record]:
-    found = _answer("blocked", limit=limit)
+def blocks(limit: int | None = None, offset: int = 0, incident_id: int | None = None) -> list[Record]:
+    found = _answer("blocked", limit=limit, offset=offset, incident_id=incident_id)
     if found is None:
-        from lanwarden.store.standing import stored_blocks
-
-        return stored_blocks(site().state_dir)[:limit]
+        return [block for block in _stored_blocks() if incident_id in (None, block["incident_id"])][offset:][:limit]
     return found
+
+
+def device_blocks() -> dict[str, str]:
+    """The action against each MAC."""
+    return {block["mac"]: block["action"] for block in _answer("blocked", devices_only=True) or []}
 
 
 def devices() -> list[Record]:
@@ -56,3 +59,13 @@ def _answer(command: str, **arguments: Any) -> Any:
         except UserError as error:
             g.outage = str(error)
     return None
+
+
+@once_a_request
+def _stored_blocks() -> list[Record]:
+    from lanwarden.store.standing import stored_blocks  # seldom needed, and it brings the defence's modules along
+
+    try:
+        return stored_blocks(site().state_dir)
+    except UserError:
+        return []

@@ -124,7 +124,7 @@ EXPLANATIONS = {
     "arp_spoof": Explanation(
         "ARP spoofing",
         "Impersonation",
-        "A device claimed another's address, so that traffic meant for that one comes to it and can be read or changed.",
+        "A device claimed another's address, so as to read or change the traffic meant for that one.",
         "Some parental-control boxes work this way, and so do two devices given the same fixed address.",
         ("Do not click through certificate warnings until you have found the device.",),
     ),

@@ -70,7 +70,7 @@ class Reporter:
 
     def _notice(self, incident: "Incident", name: str | None, held_back: int) -> push.Notice:
         # A device picks its own name, and chat services would turn it into links and mentions.
-        name = re.sub(r"[^\w '-]+", " ", name or "")[:MAX_NAME].strip() or None
+        name = " ".join(re.findall(r"[\w'-]+", name or ""))[:MAX_NAME] or None
         source = incident.source or incident.mac or "many sources"
         who = f"{name} ({source})" if name else source
         sentences = [f"From {who}{f' to {incident.target}' if incident.target else ''}.", incident.reason, incident.why]
