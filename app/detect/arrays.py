@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lanwarden.capture.gather import gather, layout
+
 Array = NDArray[Any]
 Keys = NDArray[np.uint64]
 Mask = NDArray[np.bool_]
@@ -13,6 +15,7 @@ Rows = NDArray[np.intp]
 ROW_BITS = np.uint64((1 << 20) - 1)  # a key's low bits hold the row while sorting
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
+_WORD = layout(word=(0, ">u8"))
 
 
 def mix(keys: Keys, more: Array) -> Keys:
@@ -85,5 +88,4 @@ def ranks_within(keys: Keys) -> Rows:
 
 def words(data: bytes | bytearray, offsets: Array) -> Keys:
     """The eight bytes at each offset, as big-endian numbers."""
-    every_word = np.ndarray(len(data) - 7, ">u8", data, strides=(1,))
-    return every_word[offsets].astype(np.uint64)
+    return gather(data, offsets, _WORD)["word"].astype(np.uint64)

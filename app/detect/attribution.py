@@ -66,6 +66,8 @@ def _common(values: Array, share: float) -> int | None:
     """The commonest value, if it has that share of them all."""
     if not len(values):
         return None
+    if not np.count_nonzero(values != values[0]):
+        return int(values[0])
     distinct, counts = np.unique(values, return_counts=True)
     return int(distinct[counts.argmax()]) if counts.max() >= share * len(values) else None
 

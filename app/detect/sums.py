@@ -34,13 +34,12 @@ class Sums:
         sums = events.tally(place[group_of_row], len(keys), self._columns, sum(self._widths))
         ages = gaps[:, None] / _SPANS
         fading = np.exp(-np.minimum(ages, FORGOTTEN)) * (ages < FORGOTTEN)
-        kept = fading.repeat(self._widths, axis=1)
         before = histories.state.take(rounds.runs, axis=0)
         for turn in rounds:
-            left, now = kept[turn], sums[turn]
+            left, now = fading[turn].repeat(self._widths, axis=1), sums[turn]
             left *= before[: len(left)]
             now += left
             before = now
-        histories.state = sums.take(rounds.last, axis=0)
+        sums.take(rounds.last, axis=0, out=histories.state, mode="clip")  # the default mode works on a copy
         histories.save()
         return sums, place[:-1], gaps[place[:-1]]

@@ -1,5 +1,6 @@
 """State that outlives a batch, in tables of fixed size."""
 
+import mmap
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,6 +9,7 @@ from lanwarden.detect.arrays import Array, Keys, Mask, Rows, changes, ranks, row
 
 WAYS = 8
 NEVER = -np.inf
+UNKNOWN = -1
 
 
 class Table:
@@ -18,48 +20,64 @@ class Table:
         self._shift = np.uint64(65 - buckets.bit_length())
         self._keys = np.zeros((buckets, WAYS), np.uint64)
         self._worth = np.zeros((buckets, WAYS), np.float32)
-        self._seen = np.zeros(slots)
+        # One more slot, never written, answers for unknown keys. Its row is the blank row 0.
+        self._seen = np.zeros(slots + 1)
+        self._seen[UNKNOWN] = NEVER
         # Rows are handed out in order, so a quiet network touches little memory.
-        self._row_of = np.full(slots, -1, np.int32)
-        self._rows: Array = np.zeros((slots, width), dtype)
-        self._used = 0
+        self._row_of = np.zeros(slots + 1, np.int32)
+        self._rows: Array = _untouched((slots + 1, width), dtype)
+        self._used = 1
 
-    def load(self, keys: Keys) -> tuple[Rows, Array, Array]:
-        """Each key's slot (-1 if unknown), when it was last seen, and its row."""
+    def find(self, keys: Keys) -> tuple[Rows, Array]:
+        """Each key's slot, and when it was last seen."""
         buckets = (keys >> self._shift).view(np.intp)
-        matches = rows_of((self._keys.take(buckets, axis=0) == keys[:, None]).ravel())
-        known, way = np.divmod(matches, WAYS)
-        found = buckets[known] * WAYS + way
-        slots, seen = np.full(len(keys), -1), np.full(len(keys), NEVER)
-        rows = np.zeros((len(keys), self._rows.shape[1]), self._rows.dtype)
-        slots[known], seen[known], rows[known] = found, self._seen[found], self._rows.take(self._row_of[found], axis=0)
-        return slots, seen, rows
+        matches = rows_of(self._keys.take(buckets, axis=0).ravel() == keys.repeat(WAYS))
+        known = matches // WAYS
+        slots = np.full(len(keys), UNKNOWN)
+        slots[known] = (buckets[known] - known) * WAYS + matches
+        return slots, self._seen.take(slots)
+
+    def rows(self, slots: Rows) -> Array:
+        return self._rows.take(self._row_of.take(slots), axis=0)
 
     def store(self, keys: Keys, slots: Rows, seen: Array, rows: Array, worth: Array) -> None:
-        """Keys are distinct and sorted; slots are as `load` gave them."""
-        known = slots >= 0
+        """Keys are distinct and sorted; slots are as `find` gave them."""
+        known = slots != UNKNOWN
         self._worth.ravel()[slots[known]] = worth[known] + 1
-        if not known.all():
-            new = rows_of(~known)
+        if len(new := rows_of(~known)):
             slots = slots.copy()
             slots[new] = self._evict(keys[new])
             # Where more keys want a bucket than it has ways, a later write wins the whole slot.
-            winner = np.empty(len(self._seen), np.int32)
-            winner[slots] = np.arange(len(slots))
-            kept = winner[slots] == np.arange(len(slots))
-            if not kept.all():
+            winner, numbers = np.empty(len(self._seen), np.int32), np.arange(len(slots), dtype=np.int32)
+            winner[slots] = numbers
+            kept = winner.take(slots) == numbers
+            if np.count_nonzero(kept) < len(kept):
                 keys, slots, seen, rows, worth = keys[kept], slots[kept], seen[kept], rows[kept], worth[kept]
             self._keys.ravel()[slots], self._worth.ravel()[slots] = keys, worth + 1
-            unused = slots[self._row_of[slots] < 0]
+            unused = slots[self._row_of.take(slots) == 0]
             self._row_of[unused] = np.arange(self._used, self._used + len(unused))
             self._used += len(unused)
         self._seen[slots] = seen
-        self._rows[self._row_of[slots]] = rows
+        _whole_rows(self._rows)[self._row_of.take(slots)] = _whole_rows(rows)
 
     def _evict(self, keys: Keys) -> Rows:
         buckets = (keys >> self._shift).view(np.intp)
-        stalest_first = self._worth.take(buckets, axis=0).argsort(axis=1, kind="stable")
-        return buckets * WAYS + stalest_first[np.arange(len(keys)), ranks(changes(buckets)) % WAYS]
+        worth = self._worth.take(buckets, axis=0)
+        way, first = worth.argmin(axis=1), changes(buckets)
+        if len(later := rows_of(~first)):
+            stalest_first = worth.take(later, axis=0).argsort(axis=1, kind="stable")
+            way[later] = stalest_first[np.arange(len(later)), ranks(first)[later] % WAYS]
+        return buckets * WAYS + way
+
+
+def _untouched(shape: tuple[int, int], dtype: type) -> Array:
+    """Zeros that take memory page by page as they are written. numpy's own come 2 MB at a time."""
+    return np.ndarray(shape, dtype, mmap.mmap(-1, shape[0] * shape[1] * np.dtype(dtype).itemsize, mmap.MAP_PRIVATE))
+
+
+def _whole_rows(rows: Array) -> Array:
+    """Each row as one opaque item, which numpy copies faster."""
+    return rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel()
 
 
 class Histories:
@@ -74,7 +92,8 @@ class Histories:
         self.begins = changes(keys)
         self._number_runs()
         self._keys, self._key_ends = keys[self.first], run_ends(self.first, len(keys))
-        self._slots, seen, self.state = table.load(self._keys)
+        self._slots, seen = table.find(self._keys)
+        self.state = table.rows(self._slots)
         self.gaps = np.empty(len(keys))
         np.subtract(times[1:], times[:-1], out=self.gaps[1:])
         self.gaps[self.first] = times[self.first] - seen

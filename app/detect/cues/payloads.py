@@ -47,7 +47,7 @@ class _Batch:
         rows = traffic.in_time_order(rows)
         if len(rows) > limit:
             rows = rows[ranks_within(self.cells.of_row[rows].view(np.uint64) << 32) < limit]
-        packet, data = traffic.packet[rows], memoryview(packets.data)
+        packet, data = traffic.packet[rows], packets.data
         starts = packets.payload_at[packet]
         ends = starts + np.minimum(packets.payload_held[packet], longest)
         payloads = [bytes(data[start:end]) for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
