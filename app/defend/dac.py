@@ -9,19 +9,20 @@ HALF_LIFE = 86_400.0
 @dataclass(frozen=True, slots=True)
 class Strikes:
     count: int
-    delay: float  # the paper's r: the length of the last block, and the least that the next will last
+    delay: float  # the paper's r: the length of the last block, which the next will exceed
     ceiling: float  # the most that the next will last
     last_ceiling: float
     steady_quiet: float  # since when the source has been neither blocked nor in an incident
 
 
 def strike(earlier: Strikes | None, now: float, dice: Random, base: float, cap: float) -> Strikes:
-    """Draw the next delay from [r, 2r], where r starts in [base, 2 base]."""
+    """Draw the next delay from the whole seconds in (r, 2r], where r starts in [base, 2 base]."""
     earlier = earlier and fade(earlier, now)
     if earlier is None or earlier.delay < base:
         first = dice.uniform(base, 2 * base)
         earlier = Strikes(0, first, 2 * first, 2 * first, now)
-    delay = min(cap, dice.uniform(earlier.delay, earlier.ceiling))
+    least = int(earlier.delay) + 1
+    delay = min(cap, dice.randint(least, max(least, int(earlier.ceiling))))
     return Strikes(earlier.count + 1, delay, 2 * delay, max(delay, earlier.ceiling), now + delay)
 
 
@@ -39,5 +40,5 @@ def fade(strikes: Strikes, now: float) -> Strikes:
 
 
 def forgive(strikes: Strikes, now: float) -> Strikes:
-    """Take back the last strike: the next block stays within the range of the forgiven one, and is no shorter."""
+    """Take back the last strike: the next block is longer, but drawn from what was left of the same range."""
     return replace(strikes, count=max(0, strikes.count - 1), ceiling=strikes.last_ceiling, steady_quiet=now)

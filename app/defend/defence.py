@@ -3,7 +3,6 @@
 from collections import deque
 from dataclasses import replace
 from ipaddress import IPv6Network
-from math import ceil
 from random import Random
 from typing import NamedTuple
 
@@ -160,13 +159,15 @@ class Defence:
 
     def _strike(self, plan: Plan, verdict: Verdict, suspect: Suspect, incident_id: int, now: float) -> Block:
         base, cap = self.config.block_base, self.config.block_max
-        strikes = dac.strike(self.blocks.strikes.get(plan.id), now, self._dice, base, cap)
+        earlier = self.blocks.strikes.get(plan.id)
+        if earlier is None and plan.kind == "inbound":  # never the other way: forged strikes must not lengthen a block
+            earlier = self.blocks.strikes.get(f"address {plan.subject}")
+        strikes = dac.strike(earlier, now, self._dice, base, cap)
         self.blocks.strikes.put(plan.id, strikes)
         source = plan.subject if plan.kind == "prefix" else _text(suspect.source)
         mac = (
             self.suspects.owner(suspect.source) if suspect.handle is Handle.ADDRESS and suspect.source else suspect.mac
         )
-        seconds = ceil(strikes.delay)
         block = Block(
             id=plan.id,
             kind=plan.kind,
@@ -179,10 +180,10 @@ class Defence:
             reason=verdict.reason,
             strikes=strikes.count,
             steady_start=now,
-            steady_end=now + seconds,
+            steady_end=now + strikes.delay,
         )
         self.blocks.put(block)
-        detail = f"{verdict.attack}, for {spoken(seconds)}"
+        detail = f"{verdict.attack}, for {spoken(strikes.delay)}"
         self.deeds.append(Deed(now, AUTOMATIC, block.action, block.label, detail))
         if plan.cuts_off_lan_host and self.breaker.count(plan.subject, now):
             detail = f"{DEVICES} devices were blocked within a minute; suspended for {spoken(OPEN_SECONDS)}"
