@@ -19,6 +19,10 @@ class Listen(NamedTuple):
     address: str  # empty for the LAN addresses
     port: int
 
+    @property
+    def url(self) -> str:
+        return f"http://{f'[{self.address}]' if ':' in self.address else self.address}:{self.port}/"
+
 
 def choice(*choices: str) -> Callable[[str], str]:
     def read(text: str) -> str:

@@ -9,13 +9,11 @@ from lanwarden.config import Config
 from lanwarden.config_values import Listen
 from lanwarden.defend import ruleset
 from lanwarden.defend.firewall import Firewall, FirewallState
-from lanwarden.defend.firewall_sync import Synchroniser, Wishes
+from lanwarden.defend.firewall_sync import CHECK_SECONDS, Synchroniser, Wishes
 from lanwarden.defend.firewall_tables import Tables, open_tables
 from lanwarden.defend.measure import Measure
 from lanwarden.system.network import NetworkFacts
 
-STEP_SECONDS = 1.0
-RETRY_SECONDS = 2.0
 CLOSE_SECONDS = 2.0
 
 log = logging.getLogger(__name__)
@@ -78,8 +76,7 @@ class Keeper:
             with self._changed:
                 self._state, self._tried = state, wishes
                 self._changed.notify_all()
-                pause = RETRY_SECONDS if state.error else STEP_SECONDS
-                self._changed.wait_for(lambda: self._closing or not self._settled(), pause)
+                self._changed.wait_for(lambda: self._closing or not self._settled(), CHECK_SECONDS)
         self._tables.close()
 
     def _log(self, state: FirewallState) -> None:

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import socket
 import subprocess
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
@@ -104,18 +105,29 @@ def _end_connections(measures: Iterable[Measure]) -> None:
 
     A flow's true ends, whatever NAT did, are the source of its first packet and the source of its replies.
     """
-    blocked = {measure for measure in measures if measure.kind in (Kind.ADDRESS, Kind.PREFIX, Kind.PAIR)}
+    blocked: set[tuple[bytes, ...]] = set()  # an address, a prefix's eight bytes, or a pair
+    families = set()
+    for kind, parts in measures:
+        if kind in (Kind.ADDRESS, Kind.PREFIX, Kind.PAIR):
+            ends = tuple(_packed(part)[: 8 if kind is Kind.PREFIX else None] for part in parts)
+            blocked |= {ends, ends[::-1]}
+            families.add("ipv6" if ":" in parts[0] else "ipv4")
     selectors: set[tuple[str, ...]] = set()
     with suppress(OSError, subprocess.TimeoutExpired):  # the rules alone stop every flow that is not offloaded
-        for family in {"ipv6" if ":" in measure.parts[0] else "ipv4" for measure in blocked}:
+        for family in families:
             for caller, answerer in set(_FLOW_ENDS.findall(_run("conntrack", "-L", "-f", family).stdout)):
-                if not blocked.isdisjoint([Measure.pair(caller, answerer), Measure.pair(answerer, caller)]):
+                first, second = _packed(caller), _packed(answerer)
+                if (first, second) in blocked:
                     selectors.add(("--orig-src", caller, "--reply-src", answerer))
-                for flag, end in (("--orig-src", caller), ("--reply-src", answerer)):
-                    if Measure.address(end) in blocked or (family == "ipv6" and Measure.prefix(end) in blocked):
-                        selectors.add((flag, end))
+                for flag, text, end in (("--orig-src", caller, first), ("--reply-src", answerer, second)):
+                    if (end,) in blocked or (end[:8],) in blocked:
+                        selectors.add((flag, text))
         for selector in selectors:
             _run("conntrack", "-D", *selector)  # exits 1 when the flows ended meanwhile
+
+
+def _packed(address: str) -> bytes:
+    return socket.inet_pton(socket.AF_INET6 if ":" in address else socket.AF_INET, address)
 
 
 def _run(*command: str, script: str = "") -> subprocess.CompletedProcess[str]:

@@ -34,10 +34,10 @@ def discover(config: Config, router: NetworkFacts | None = None) -> NetworkFacts
         raise UserError(f"{problem}; set --interface or option interface to one of: {', '.join(devices)}.")
 
     lan_device = system.lan_device or _carrier(interface, devices, routes)
-    uplinks = {route.device for route in routes if route.is_default}
+    uplinks = _uplinks(routes)
     lan = devices[lan_device].addresses if lan_device in devices else []
     # On a router that is told to capture on its uplink, that device is still no place for the dashboard.
-    if not system.lan_device and lan_device in uplinks and _routes_for_others(devices, lan_device):
+    if not system.lan_device and lan_device in uplinks and _inner_devices(devices, routes) and kernel.forwards():
         lan = []
     found = (*remote.home, *system.home, *(each.network for each in lan if not each.is_link_local))
     gateways = {route.gateway for route in routes if not route.gateway.is_unspecified}
@@ -70,34 +70,35 @@ def _interface_dump() -> Any:
     return {}
 
 
-def _candidates(devices: dict[str, Device]) -> list[str]:
+def _uplinks(routes: list[Route]) -> list[str]:
+    return [route.device for route in routes if route.is_default]
+
+
+def _inner_devices(devices: dict[str, Device], routes: list[Route]) -> list[str]:
+    """Ethernet devices with an IPv4 address, other than the ways out."""
     return [
         name
         for name, device in devices.items()
-        if any(each.version == 4 and not each.is_loopback for each in device.addresses)
-        and device.mac != kernel.NO_MAC
+        if device.mac != kernel.NO_MAC
+        and any(each.version == 4 for each in device.addresses)
+        and name not in _uplinks(routes)
         and not _CONTAINER_BRIDGE.fullmatch(name)
     ]
 
 
-def _routes_for_others(devices: dict[str, Device], uplink: str) -> bool:
-    return kernel.forwards() and any(name != uplink for name in _candidates(devices))
-
-
 def _likely_lan(devices: dict[str, Device], routes: list[Route]) -> str:
-    """br-lan; else a router's one inner device; else a host's way out. Empty where that would be a guess."""
+    """br-lan; else a host's way out; else a router's one inner device. Empty where that would be a guess."""
     if "br-lan" in devices:
         return "br-lan"
-    uplinks = [route.device for route in routes if route.is_default]
-    if uplinks and not _routes_for_others(devices, uplinks[0]):
+    inner, uplinks = _inner_devices(devices, routes), _uplinks(routes)
+    if uplinks and not (inner and kernel.forwards()):
         return uplinks[0]
-    inner = [name for name in _candidates(devices) if name not in uplinks]
     return inner[0] if len(inner) == 1 else ""
 
 
 def _carrier(interface: str, devices: dict[str, Device], routes: list[Route]) -> str:
-    """The device that holds our LAN address, which a mirror port does not."""
-    if any(not each.is_link_local for each in devices[interface].addresses):
+    """The device with our LAN address. A mirror port has none, or only IPv6 ones from mirrored adverts."""
+    if any(each.version == 4 and not each.is_link_local for each in devices[interface].addresses):
         return interface
     return _likely_lan(devices, routes) or interface
 

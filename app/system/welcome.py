@@ -9,13 +9,12 @@ from lanwarden.web.credentials import ensure_password
 def main() -> None:
     try:
         config = load_config()
-        address, port = discover(config).dashboard(config.listen)[0]
+        url = discover(config).dashboard(config.listen)[0].url
         password = ensure_password(config.state_dir)
     except UserError as error:
         print(f"Lanwarden is installed but cannot start yet. {error}")
         return
-    host = f"[{address}]" if ":" in address else address
-    print(f"Lanwarden's dashboard: http://{host}:{port}/")
+    print(f"Lanwarden's dashboard: {url}")
     print(f"Sign in with the password {password}" if password else "Sign in with the same password as before.")
     print("`lanwarden password` makes a new one, and `lanwarden doctor` checks that all works.")
 

@@ -186,6 +186,7 @@ def test_a_pair_is_cut_both_ways_and_nothing_else(home, firewall, version):
     laptop, nas, website, stranger = (h.address(version) for h in (home.laptop, home.nas, home.website, home.stranger))
     with home.laptop.connect(stranger, ECHO) as beacon:
         assert not enforce(firewall, Measure.pair(laptop, stranger), Measure.pair(laptop, nas)).failed
+        assert f"src={laptop} dst={stranger} " not in home.router.run("conntrack", "-L").stdout
         assert not echoes(beacon, SILENCE)
     assert is_cut(home.laptop, nas) and is_cut(home.nas, laptop)
     assert reaches(home.laptop, website) and reaches(home.nas, stranger)

@@ -41,7 +41,7 @@ def test_a_router_finds_its_lan_and_keeps_the_dashboard_off_the_wan(lab):
 
 def test_a_sensor_on_a_mirror_port_knows_its_gateway(lab):
     sensor = lab.lan_host("sensor")
-    sensor.ip("link add mirror up type veth peer name cable")
+    sensor.ip("link add mirror up type veth peer name cable", "address add fd77::99/64 dev mirror noprefixroute")
     with pytest.raises(ConnectionRefusedError):
         sensor.connect(lab.router.ipv4, 9)
     facts = facts_of(sensor, interface="mirror")
