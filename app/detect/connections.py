@@ -20,6 +20,7 @@ from lanwarden.detect.traffic import (
 )
 
 ECHO_REPLY, ECHO_REPLY_V6, ARP_REPLY = 0, 129, 2
+PAUSE, JITTER = 0.5, 0.25
 ESTABLISHED_REPRIEVE = 600.0  # a flood of forged packets evicts its own entries before real connections
 
 
@@ -33,7 +34,8 @@ class Messages:
 
 @dataclass(frozen=True, slots=True)
 class Progress:
-    opens: Rows  # connections that somebody really began
+    opens: Rows  # each connection's first packet
+    probing: Mask  # for every row: it opens a connection, and does not look like a reply
     messages: Messages
     first_words: Rows  # each initiator's first message
     confirmed: Rows  # packets that show a real initiator: it completed a handshake, or went on talking after one
@@ -42,32 +44,36 @@ class Progress:
 
 def count_connections(traffic: Traffic, events: Events) -> Progress:
     sent, received = rows_of(traffic.forward), rows_of(~traffic.forward)
-    opens = _count_opens(traffic, events)
+    opens, replies = _count_opens(traffic, events)
     answered = _count_replies(traffic, received, events)
     proven = _count_handshakes(traffic, sent, received, events)
     messages, first_words = _count_messages(traffic, events)
     _count_volume(traffic, sent, received, events)
     _count_ends(traffic, answered, proven, first_words, events)
-    events.add(Count.UNANSWERED_PACKETS, sent[~answered[sent]])
+    # A TCP transfer goes on only because it is answered, even where a mirror shows just one direction.
+    unheard = sent[~answered[sent]]
+    events.add(Count.UNANSWERED_PACKETS, unheard[traffic.flags[unheard] & (SYN | ACK) != ACK])
     spoken = messages.rows[traffic.forward[messages.rows]]
     events.add(Count.BLIND_MESSAGES, spoken[~proven[spoken]])
     going = messages.rows[(messages.place == 2) & (traffic.protocol[messages.rows] == TCP)]
     heard = traffic.connections.since(sent, Kept.HEARD)[0]
-    return Progress(opens, messages, first_words, sent[proven[sent]], ~(answered[going] & heard[going]))
+    probing = np.zeros(len(answered), np.bool_)
+    probing[opens[~replies]] = True
+    return Progress(opens, probing, messages, first_words, sent[proven[sent]], ~(answered[going] & heard[going]))
 
 
 def save_connections(traffic: Traffic) -> None:
     traffic.connections.save(traffic.connections.state[:, Kept.PROVEN] * ESTABLISHED_REPRIEVE)
 
 
-def _count_opens(traffic: Traffic, events: Events) -> Rows:
+def _count_opens(traffic: Traffic, events: Events) -> tuple[Rows, Mask]:
     real = traffic.protocol[traffic.opens] < ARP_CLAIM
-    opens, from_service = traffic.opens[real], traffic.from_service[real]
+    opens, stray = traffic.opens[real], traffic.stray[real]
     protocol, loaded = traffic.protocol[opens], traffic.size[opens] > 0
     flags, kind = traffic.flags[opens] & (SYN | ACK | RST | FIN), traffic.packets.flags[traffic.packet[opens]]
     tcp, udp, arp = protocol == TCP, protocol == UDP, protocol == ARP_QUESTION
     icmp = (protocol == ICMP) | (protocol == ICMPV6)
-    reply = (flags == SYN | ACK) | (flags & RST > 0) | (udp & from_service) | ~traffic.forward[opens]
+    reply = stray | (flags & RST > 0) | ~traffic.forward[opens]
     reply |= (icmp & ((kind == ECHO_REPLY) | (kind == ECHO_REPLY_V6))) | (arp & (kind == ARP_REPLY))
     events.add(Count.OPENS, opens)
     events.add(Count.SYN_OPENS, opens[flags == SYN])
@@ -81,7 +87,7 @@ def _count_opens(traffic: Traffic, events: Events) -> Rows:
     attempts = traffic.flags & (SYN | ACK) == SYN
     attempts[opens] = False
     events.add(Count.SYN_RETRIES, rows_of(attempts))
-    return opens
+    return opens, reply
 
 
 def _count_replies(traffic: Traffic, received: Rows, events: Events) -> Array:
@@ -149,9 +155,25 @@ def _count_messages(traffic: Traffic, events: Events) -> tuple[Messages, Rows]:
     events.add(Count.KILOBYTES_RECEIVED, received, traffic.size[received] / 1024)
     events.add(Count.SPOKEN, first_words)
     events.add(Count.SERVED, received[received_place == 0])
+    _count_rhythm(traffic, sent[traffic.protocol[sent] == TCP], events)
     speaker = forward + 1.0
     events.add(Count.TURNS, rows[speaker + connections.earlier(rows, speaker, Kept.SPEAKER) == 3])
     return Messages(rows, place), first_words
+
+
+def _count_rhythm(traffic: Traffic, sent: Rows, events: Events) -> None:
+    connections = traffic.connections
+    times = connections.times[sent] + 1  # so that 0 can mean never
+    spoke_at = connections.earlier(sent, times, Kept.SPOKE_AT)
+    paused = rows_of((spoke_at > 0) & (times - spoke_at > PAUSE))
+    pause = (times - spoke_at)[paused]
+    events.add(
+        Count.REGULAR_MESSAGES, sent[paused][is_regular(pause, connections.earlier(sent[paused], pause, Kept.PAUSE))]
+    )
+
+
+def is_regular(pause: Array, last_pause: Array) -> Mask:
+    return np.abs(pause - last_pause) < JITTER * last_pause
 
 
 def _count_volume(traffic: Traffic, sent: Rows, received: Rows, events: Events) -> None:

@@ -21,6 +21,7 @@ class Sign(NamedTuple):
 
     added: tuple[int, ...]
     taken: tuple[int, ...] = ()
+    worth: float = 1
 
 
 class Evidence(NamedTuple):
@@ -29,9 +30,9 @@ class Evidence(NamedTuple):
     signs: list[Sign]  # the amount is the largest of these
 
 
-def _any(span: float, *counts: Count, less: Count | None = None, scope: str = "pair") -> list[Sign]:
+def _any(span: float, *counts: Count, less: Count | None = None, scope: str = "pair", worth: float = 1) -> list[Sign]:
     taken = () if less is None else (column(less, span, scope),)
-    return [Sign((column(count, span, scope),), taken) for count in counts]
+    return [Sign((column(count, span, scope),), taken, worth) for count in counts]
 
 
 def _total(span: float, *counts: Count) -> list[Sign]:
@@ -44,9 +45,10 @@ SHELL = Count.COMMANDS_SENT, Count.COMMANDS_RECEIVED, Count.SHELL_OUTPUT_SENT, C
 
 _PORTS = _any(SLOW, Count.NEW_PORTS) + _any(MID, Count.CHANGED_PORTS)
 _HOSTS = [
-    *_any(SLOW, Count.NEAR_HOSTS, scope="source"),
-    *_any(SLOW, Count.NEW_HOSTS, less=Count.WEB_HOSTS, scope="source"),
-    *_any(SLOW, Count.NEW_HOSTS, less=Count.ANSWERED, scope="source"),
+    *_any(SLOW, Count.NEAR_HOSTS, Count.ADMIN_HOSTS, scope="source"),
+    # Scattered hosts that do not answer are also what an outage or a file-sharing program leaves.
+    *_any(SLOW, Count.WEB_HOSTS, Count.PINGED_HOSTS, less=Count.ANSWERED, scope="source", worth=1 / 4),
+    *_any(SLOW, Count.HIGH_PORT_HOSTS, less=Count.ANSWERED, scope="source", worth=1 / 30),
 ]
 _FLOOD = [
     *_any(MID, Count.OPENS, Count.UNANSWERED_PACKETS, Count.PINGS, Count.REPEATED_DATAGRAMS),
@@ -64,9 +66,7 @@ EVIDENCE = {
     "dos_slowhttptest": Evidence(
         10, 20, _any(SLOW, Count.UNFINISHED_BODIES, Count.BODY_DRIPS, Count.STALLED, less=Count.FINISHED_LATER)
     ),
-    "ftp_bruteforce": Evidence(
-        6, 8, _any(SLOW, Count.NEW_FTP_PASSWORDS) + _any(SLOW, Count.FTP_REFUSALS, less=Count.FTP_PASSWORDS)
-    ),
+    "ftp_bruteforce": Evidence(6, 8, _any(SLOW, Count.NEW_FTP_PASSWORDS)),
     "ssh_bruteforce": Evidence(
         6, 12, _total(SLOW, Count.SSH_CHALLENGES, Count.SSH_REFUSALS) + _any(SLOW, Count.SSH_GREETINGS)
     ),
@@ -74,13 +74,18 @@ EVIDENCE = {
     "web_xss": Evidence(1, 1, _total(FAST, *SCRIPT)),
     "web_sqli": Evidence(1, 1, _total(FAST, *SQL)),
     "heartbleed": Evidence(1, 1, _total(FAST, Count.HOLLOW_HEARTBEATS, Count.HEARTBEAT_EXCESS)),
-    "bot": Evidence(5, 5, _any(SLOW, Count.REGULAR_OPENS, Count.SAME_OPENINGS)),
+    "bot": Evidence(
+        5,
+        5,
+        _any(SLOW, Count.REGULAR_OPENS, Count.SAME_OPENINGS, Count.REGULAR_MESSAGES)
+        + _any(SLOW, Count.HOST_REPORTS, worth=5.1),
+    ),
     "infiltration": Evidence(0.9, 0.9, _total(SLOW, *SHELL) + _any(MID, Count.PROGRAMS)),
     "telnet_bruteforce": Evidence(6, 8, _any(SLOW, Count.PASSWORD_PROMPTS, Count.TERMINAL_REFUSALS)),
     "mqtt_abuse": Evidence(
         6,
         12,
-        _any(SLOW, Count.MQTT_CONNECTS) + _any(MID, Count.MQTT_PUBLISHES) + [Sign((column(Count.MQTT_MALFORMED),) * 6)],
+        _any(SLOW, Count.MQTT_CONNECTS) + _any(MID, Count.MQTT_PUBLISHES) + _any(MID, Count.MQTT_MALFORMED, worth=6),
     ),
     "arp_spoof": Evidence(
         1.5, 3, _total(SLOW, Count.ARP_CONFLICTS, Count.ARP_UNASKED, Count.ARP_EXTRAS, Count.ARP_MISMATCHES)
@@ -94,7 +99,9 @@ def _tabulate() -> tuple[Array, Array, Array]:
     """The columns that any sign reads, each sign's weights on them, and where each class's signs begin."""
     signs = [(sign, EVIDENCE[attack].ripe) for attack in ATTACKS for sign in EVIDENCE[attack].signs]
     columns = sorted({column for sign, _ in signs for column in sign.added + sign.taken})
-    weights = [[(sign.added.count(c) - sign.taken.count(c)) / ripe for c in columns] for sign, ripe in signs]
+    weights = [
+        [(sign.added.count(c) - sign.taken.count(c)) * sign.worth / ripe for c in columns] for sign, ripe in signs
+    ]
     sizes = np.array([len(EVIDENCE[attack].signs) for attack in ATTACKS])
     return np.array(columns), np.array(weights, np.float32), sizes.cumsum() - sizes
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from lanwarden.detect.arrays import Array
-from lanwarden.detect.evidence import SCRIPT, SHELL, SQL
+from lanwarden.detect.evidence import EVIDENCE, SCRIPT, SHELL, SQL
 from lanwarden.detect.features import FAST, MID, SLOW, Count, column
 
 LATELY = {FAST: "within seconds", MID: "in about 15 s", SLOW: "in about 3 min"}
@@ -31,7 +31,8 @@ class Seen:
 
     @property
     def is_sweep(self) -> bool:
-        return self(Count.NEW_HOSTS, SLOW, "source") > max(self(Count.NEW_PORTS, SLOW), self(Count.CHANGED_PORTS))
+        ports = max(self(Count.NEW_PORTS, SLOW), self(Count.CHANGED_PORTS))
+        return ports < min(self(Count.NEW_HOSTS, SLOW, "source"), EVIDENCE["portscan"].ripe)
 
     def flood(self, scope: str) -> int:
         return max(self(Count.OPENS, MID, scope), self(Count.UNANSWERED_PACKETS, MID, scope))
@@ -114,8 +115,9 @@ def _heartbleed(seen: Seen) -> str:
 
 
 def _beacon(seen: Seen) -> str:
-    calls, regular = _many(seen(Count.PAUSED_OPENS, SLOW), "time"), seen(Count.REGULAR_OPENS, SLOW)
-    return f"Called the same peer {calls} {LATELY[SLOW]}, {regular:,} of them at a steady interval."
+    calls = _many(max(seen(Count.REGULAR_OPENS, SLOW), seen(Count.REGULAR_MESSAGES, SLOW)), "time")
+    reports = _many(seen(Count.HOST_REPORTS, SLOW), "message")
+    return f"Called one peer at a steady interval {calls} {LATELY[SLOW]}; {reports} told it about the device."
 
 
 def _shell(seen: Seen) -> str:

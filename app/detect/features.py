@@ -76,9 +76,12 @@ class Count(IntEnum):
     NEXT_HOSTS = Sum("new hosts next to the new host before", source=BURST)
     PRIVATE_HOSTS = Sum("new hosts with private addresses", source=RECENT)
     WEB_HOSTS = Sum("new hosts first reached on a web, DNS or time port", source=LASTING)
-    HIGH_PORT_HOSTS = Sum("new hosts first reached above the well-known ports", source=LASTING)
+    ADMIN_HOSTS = Sum("new hosts first reached on a port for logins, files or management", source=LASTING)
+    PINGED_HOSTS = Sum("new hosts first reached without a port, by ping or ARP", source=LASTING)
+    HIGH_PORT_HOSTS = Sum("new hosts first reached on any other port", source=LASTING)
     PAUSED_OPENS = Sum("connections after a pause", LASTING)
     REGULAR_OPENS = Sum("connections after a pause as long as the one before", LASTING)
+    REGULAR_MESSAGES = Sum("messages after a pause as long as the one before on their connection", LASTING)
     SAME_OPENINGS = Sum("connections whose first message is as long as the last one's", LASTING)
 
     # How they go on

@@ -3,18 +3,22 @@
 import numpy as np
 
 from lanwarden.capture.packets import TCP, UDP
-from lanwarden.detect.arrays import Keys, Rows, mix
+from lanwarden.detect.arrays import Keys, Mask, Rows, mix
+from lanwarden.detect.connections import PAUSE, is_regular
 from lanwarden.detect.events import Events
 from lanwarden.detect.features import Count
 from lanwarden.detect.table import Table, recall
 from lanwarden.detect.traffic import WELL_KNOWN, Traffic, is_private
 
 MEMORY = 120.0  # seconds after which a host or port is new again
-PAUSE, LONGEST_PAUSE = 0.5, 900.0
-JITTER = 0.2
+LONGEST_PAUSE = 900.0
 SUBNET, NEIGHBOURHOOD = 256, 4
 EVERYDAY_PORTS = np.zeros(65_536, np.bool_)
 EVERYDAY_PORTS[[53, 80, 123, 443, 853]] = True
+# Where machines are run from afar: the other well-known ports, and remote desktops, databases and device management.
+ADMIN_PORTS = (np.arange(65_536) < WELL_KNOWN) & ~EVERYDAY_PORTS
+ADMIN_PORTS[[1433, 1521, 2222, 2323, 2375, 3306, 3389, 5432, 5555, 5900, 6379, 7547, 8291, 37215, 52869]] = True
+ADMIN_PORTS[0] = False
 
 
 class Novelty:
@@ -26,14 +30,19 @@ class Novelty:
         self._pauses = Table(8192, 1)
         self._openings = Table(32_768, 1)
 
-    def count_opens(self, traffic: Traffic, opens: Rows, source: Keys, pair: Keys, events: Events) -> None:
-        """`opens` are in time order; `source` and `pair` have a key for each."""
+    def count_opens(
+        self, traffic: Traffic, opens: Rows, probing: Mask, source: Keys, pair: Keys, events: Events
+    ) -> None:
+        """`opens` are in time order; the other columns have a value for each.
+
+        A host that only replies tries no ports and sweeps no hosts, so a server is never taken for a scanner.
+        """
         if not len(opens):
             return
         packets, times = traffic.packets, traffic.connections.times[opens]
         protocol = traffic.protocol[opens]
         port = traffic.oriented(opens, packets.target_port, packets.source_port)
-        ported = (protocol == TCP) | (protocol == UDP)
+        ported = ((protocol == TCP) | (protocol == UDP)) & probing
         service = protocol.astype(np.uint64) << 16 | port
 
         new_port = (recall(self._ports, mix(pair, service), times, port)[0] > MEMORY) & ported
@@ -51,19 +60,22 @@ class Novelty:
         paused = (pause > PAUSE) & (pause < LONGEST_PAUSE)
         _, last_pause = recall(self._pauses, pair[paused], times[paused], pause[paused])
         events.add(Count.PAUSED_OPENS, opens[paused])
-        events.add(Count.REGULAR_OPENS, opens[paused][np.abs(pause[paused] - last_pause) < JITTER * last_pause])
+        events.add(Count.REGULAR_OPENS, opens[paused][is_regular(pause[paused], last_pause)])
 
+        events.add(Count.NEW_HOSTS, opens[new_host])
+        new_host &= probing
         opens, port = opens[new_host], port[new_host]
         high, low = traffic.targets(opens)
         place = ((low ^ high << 24) & (1 << 48) - 1).astype(np.float64)
         since, last_place = recall(self._sweeps, source[new_host], times[new_host], place)
         distance = np.where(since > MEMORY, np.inf, np.abs(place - last_place))
-        events.add(Count.NEW_HOSTS, opens)
         events.add(Count.NEAR_HOSTS, opens[distance < SUBNET])
         events.add(Count.NEXT_HOSTS, opens[distance <= NEIGHBOURHOOD])
         events.add(Count.PRIVATE_HOSTS, opens[is_private(high, low)])
         events.add(Count.WEB_HOSTS, opens[EVERYDAY_PORTS[port]])
-        events.add(Count.HIGH_PORT_HOSTS, opens[port >= WELL_KNOWN])
+        events.add(Count.ADMIN_HOSTS, opens[ADMIN_PORTS[port]])
+        events.add(Count.PINGED_HOSTS, opens[port == 0])
+        events.add(Count.HIGH_PORT_HOSTS, opens[(port >= WELL_KNOWN) & ~ADMIN_PORTS[port]])
 
     def count_first_words(self, traffic: Traffic, rows: Rows, pair: Keys, events: Events) -> None:
         size = traffic.size[rows]

@@ -143,6 +143,6 @@ class Extractor:
         events.add(Count.NEW_HOSTS, progress.opens[~compared])
         opens = traffic.in_time_order(progress.opens[compared])
         cell = cells.of_row[opens]
-        self._novelty.count_opens(traffic, opens, source[cell], pair[cell], events)
+        self._novelty.count_opens(traffic, opens, progress.probing[opens], source[cell], pair[cell], events)
         spoken = traffic.in_time_order(progress.first_words[known[cells.of_row[progress.first_words]]])
         self._novelty.count_first_words(traffic, spoken, pair[cells.of_row[spoken]], events)

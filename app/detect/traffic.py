@@ -40,6 +40,8 @@ class Kept(IntEnum):
     SENT_SEQUENCE = auto()
     RECEIVED_SEQUENCE = auto()
     SPEAKER = auto()
+    SPOKE_AT = auto()
+    PAUSE = auto()
     CLOSED = auto()
     STALLED = auto()
     RECOGNISED = auto()
@@ -62,7 +64,7 @@ class Traffic:
     head: Keys  # the payload's first eight bytes, zero-padded
     opens: Rows
     forward: Mask  # from the initiator
-    from_service: Mask  # for each of `opens`: the sender's port is the one that looks like a server's
+    stray: Mask  # for each of `opens`: it looks like a server's reply
     initiator: Keys
     target: Keys
     mac: Keys  # the initiator's
@@ -182,10 +184,11 @@ def sort_traffic(ticks: Ticks, claims: Rows, table: Table, salt: int) -> Traffic
     sending, receiving = packets.source_port[first], packets.target_port[first]
     from_service = (sending < receiving) & ((sending < WELL_KNOWN) | ((sending < EPHEMERAL) & (receiving >= EPHEMERAL)))
     midstream = flags[opens] & (SYN | ACK | RST) == ACK
-    from_server = midstream & (from_service | (head[opens] >> 8 == _STATUS_LINE)) | (protocol[opens] == ICMP_ERROR)
+    from_server = (midstream & (head[opens] >> 8 == _STATUS_LINE)) | (protocol[opens] == ICMP_ERROR)
     opened = connections.run[opens]
     connections.state[opened, Kept.SIDE] = side[opens] ^ from_server
-    stray = (flags[opens] & (SYN | ACK) == SYN | ACK) | (from_service & (protocol[opens] == UDP))
+    stray = (flags[opens] & (SYN | ACK) == SYN | ACK) | (from_service & (midstream | (protocol[opens] == UDP)))
+    stray &= ~from_server
     connections.state[opened, Kept.STRAY] = stray
     connections.state[opened, Kept.MAC] = packets.target_mac[first]
     forward = _orient(connections, side, flags)
@@ -206,7 +209,7 @@ def sort_traffic(ticks: Ticks, claims: Rows, table: Table, salt: int) -> Traffic
         head=head,
         opens=opens,
         forward=forward,
-        from_service=from_service,
+        stray=stray,
         initiator=np.where(forward, source, target),
         target=np.where(forward, target, source),
         mac=mac,

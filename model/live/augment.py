@@ -14,8 +14,9 @@ Random = np.random.Generator
 
 # How much faster or slower each kind of traffic may be played and still deserve its label.
 STRETCH = {"benign": (0.4, 2.0), "portscan": (0.2, 40.0), "bot": (0.5, 5.0), "arp_spoof": (0.5, 5.0)}
-FLOOD_STRETCH, USUAL_STRETCH = (0.1, 4.0), (0.3, 8.0)
+USUAL_STRETCH = (0.3, 8.0)
 FLOODS = ("ddos", "dos_hulk", "dos_goldeneye", "mqtt_abuse")
+SLOWEST_FLOOD = 30  # new connections a second
 ROUND_TRIP = (0.001, 0.25)
 DELAYED_TURNS = 60  # later ones belong to a bulk transfer, which does not wait for each acknowledgement
 LONGEST_OVERLAY = 20_000  # packets
@@ -38,7 +39,7 @@ def among(high: Keys, low: Keys, networks: tuple[Network, ...]) -> Mask:
 
 def augment(packets: Packets, entry: Entry, background: Callable[[], Packets], random: Random) -> Variant:
     origin = float(packets.time[0])
-    factor = _log_uniform(random, STRETCH.get(entry.attack, FLOOD_STRETCH if entry.attack in FLOODS else USUAL_STRETCH))
+    factor = _log_uniform(random, _stretch(packets, entry))
     factor = factor if random.random() < 0.75 else 1.0
     shift = origin + random.random()  # moves the ticks' edges too
     packets = replace(packets, time=(packets.time - origin) * factor + shift)
@@ -63,6 +64,18 @@ def augment(packets: Packets, entry: Entry, background: Callable[[], Packets], r
     if random.random() < 0.3:
         packets = _overlay(packets, entry, background(), random)
     return Variant(packets, start, scattered)
+
+
+def _stretch(packets: Packets, entry: Entry) -> tuple[float, float]:
+    if entry.attack not in FLOODS:
+        return STRETCH.get(entry.attack, USUAL_STRETCH)
+    # A flood of connections is one at any rate above a busy client's; a slow stream of packets is no flood.
+    attack = take(packets, packets.time >= entry.start)
+    if len(attack) < 2:
+        return 1, 1
+    connections = len(np.unique(mix(attack.source_low, attack.source_port)))
+    seconds = 2 * float(np.subtract(*np.percentile(attack.time, [75, 25]))) or 1
+    return 0.15, float(np.clip(connections / seconds / SLOWEST_FLOOD, 2, 200))
 
 
 def _log_uniform(random: Random, bounds: tuple[float, float]) -> float:

@@ -33,6 +33,7 @@ class Windows:
     labels: Array
     lengths: Rows
     is_attack: Array  # for each window
+    resembles: Array  # for each window: the attack that it is, or has most evidence of
     interest: Array  # for each window: how much it deserves to be drawn, among those of its kind in its capture
 
 
@@ -106,7 +107,9 @@ def _cut(recorded: Recorded, random: np.random.Generator) -> Windows:
     is_attack = top > BENIGN_LABEL
 
     # An attack's first windows decide the delay; benign windows matter as far as they resemble an attack.
-    interest = 0.1 + np.minimum(np.maximum.reduceat(ripeness(recorded.features).max(axis=1)[order], first), 2) ** 2
+    evidence = np.maximum.reduceat(ripeness(recorded.features)[order], first)
+    resembles = np.where(is_attack, top - 1, evidence.argmax(axis=1))
+    interest = 0.1 + np.minimum(evidence.max(axis=1), 2) ** 2
     interest[is_attack] = (2 + clock[first[is_attack]].argsort().argsort()) ** -0.7
     drawn = (random.exponential(size=len(first)) / interest).argsort()
     kept = np.zeros(len(first), np.bool_)
@@ -115,4 +118,4 @@ def _cut(recorded: Recorded, random: np.random.Generator) -> Windows:
         kept[candidates[lengths[candidates].cumsum() - lengths[candidates] < STEPS_KEPT]] = True
     steps = order[kept.repeat(lengths)]
     compact = np.minimum(recorded.features[steps], np.finfo(np.float16).max).astype(np.float16)
-    return Windows(compact, recorded.labels[steps], lengths[kept], is_attack[kept], interest[kept])
+    return Windows(compact, recorded.labels[steps], lengths[kept], is_attack[kept], resembles[kept], interest[kept])

@@ -40,8 +40,8 @@ def _roles(steps: Steps, entry: Entry, variant: Variant) -> tuple[Mask, Mask]:
         by_mac = np.isin(traffic.mac[row], [int(mac.replace(":", ""), 16) for mac in entry.attacker_macs])
         return by_mac & claims, by_mac | by_attacker
     if entry.from_many:
-        unheard = steps.features[:, column(Count.TURNS)] < 1  # a real client of the victim holds a conversation
-        return at_victim & unheard, at_victim
+        talks = (steps.features[:, [column(Count.HANDSHAKES), column(Count.TURNS)]] >= 0.5).all(axis=1)
+        return at_victim & ~talks, at_victim  # a real client of the victim holds a conversation
     if entry.attack == "infiltration":
         by_victim = among(*initiators, entry.victims)
         return (by_attacker & at_victim) | (by_victim & among(*targets, entry.attackers)), by_attacker | by_victim

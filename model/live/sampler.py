@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from lanwarden.detect import features
 from lanwarden.detect.arrays import Array, Rows, rows_of
 from lanwarden.model.live.dataset import Sample
 from lanwarden.model.live.labels import BENIGN_LABEL, IGNORE
+from lanwarden.model.live.noise import Noise
 from lanwarden.model.trainer.fit import Batch
 
 ATTACK_SHARE = 0.35
@@ -16,13 +16,12 @@ BROAD_CLASSES = {"portscan": 4, "ddos": 4}  # each stands for several kinds of a
 BATCH_STEPS = 1024
 WIDTHS = np.array([1, 2, 4, 8, 16, 32, 256])  # windows are padded to one of these
 BENIGN_MISTAKE_BOOST, ATTACK_MISTAKE_BOOST = 40, 4
-PRIVATE_TARGET = features.NAMES.index("private_target")
 
 
 class Sampler:
     def __init__(self, samples: list[Sample]) -> None:
         parts = [windows for sample in samples for windows in sample.windows]
-        self.features = np.concatenate([windows.features for windows in parts])
+        self._features = np.concatenate([windows.features for windows in parts])
         self._labels = np.concatenate([windows.labels for windows in parts])
         self._lengths = np.concatenate([windows.lengths for windows in parts])
         self._is_attack = np.concatenate([windows.is_attack for windows in parts])
@@ -30,6 +29,8 @@ class Sampler:
         self._width = WIDTHS[WIDTHS.searchsorted(self._lengths)]
         # A long window costs more to train on, and teaches less for each step.
         self._shares = _fair_shares(samples) / np.sqrt(np.maximum(self._width / 32, 1))
+        self._resembles = np.concatenate([windows.resembles for windows in parts])
+        self._noise = Noise(self._features)
         self._boost = np.ones(len(self._lengths))
 
     def batches(self, count: int, random: np.random.Generator) -> Iterator[Batch]:
@@ -41,10 +42,7 @@ class Sampler:
             draws = random.random(min(max(BATCH_STEPS // WIDTHS[index], 8), 512)) * cumulative[index][-1]
             windows = groups[index][cumulative[index].searchsorted(draws)]
             vectors, labels = self._padded(windows)
-            # Labs attack private hosts and homes talk to public ones; neither fact may decide.
-            moved = random.random(len(windows)) < 0.3
-            vectors[moved, :, PRIVATE_TARGET] = 1 - vectors[moved, :, PRIVATE_TARGET]
-            yield Batch(vectors, labels)
+            yield Batch(self._noise.blur(vectors, self._resembles[windows], random), labels)
 
     def review(self, predict: Callable[[Array], Array]) -> None:
         """Run the network over every window, and draw those that it gets wrong more often."""
@@ -65,7 +63,7 @@ class Sampler:
     def _padded(self, windows: Rows) -> tuple[Array, Array]:
         offsets, lengths = np.arange(self._width[windows[0]]), self._lengths[windows, None]
         steps = self._first[windows, None] + np.minimum(offsets, lengths - 1)
-        return self.features[steps].astype(np.float32), np.where(offsets < lengths, self._labels[steps], IGNORE)
+        return self._features[steps].astype(np.float32), np.where(offsets < lengths, self._labels[steps], IGNORE)
 
 
 def _fair_shares(samples: list[Sample]) -> Array:

@@ -19,8 +19,8 @@ HEADER_LINE = re.compile(rb"[\w-]{1,40}: ?[^\r\n]{0,60}\r\n")
 _HOST_REPORT = re.compile(rb"Win(?:dows)?(?:[ +_-]|%20)?(?:XP|Vista|7|8|10|11|Server)\b|Linux[ -]\d\.\d|Administrator")
 _REQUEST_LINE = re.compile(rb"[A-Z]{3,9} (?:[/*]|http|$)")
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
-_PASSWORD = re.compile(rb"""(?:pass(?:word|wd)?|pwd|[?&"_]pw)\w{0,10}(?:=|" ?: ?")([^&"\s]{1,64})""", re.IGNORECASE)
-_USER = re.compile(rb"""(?:user|login|name|mail)\w{0,10}(?:=|" ?: ?")([^&"\s]{1,64})""", re.IGNORECASE)
+_PASSWORD = re.compile(rb"""p(?:ass|sw|wd?)(?:word|wd|code|phrase)?\d?(?:=|" ?: ?")([^&"\s]{1,64})""")
+_USER = re.compile(rb"""(?:user|login|name|mail)\w{0,10}(?:=|" ?: ?")([^&"\s]{1,64})""")
 _BARE_ADDRESS = re.compile(rb"[\d.:]+$|\[")
 _FORM_PART = re.compile(rb'name="[^"\r\n]*"\r\n\r\n(.{0,1024}?)\r\n--', re.DOTALL)
 
@@ -43,10 +43,6 @@ def _header(lowered_head: bytes, name: bytes) -> bytes:
     """`name` begins with a line feed and ends with a colon."""
     start = lowered_head.find(name)
     return b"" if start < 0 else lowered_head[start + len(name) : lowered_head.find(b"\n", start + 1)].strip()
-
-
-def _may_name_password(lowered: bytes) -> bool:
-    return b"pass" in lowered or b"pw" in lowered
 
 
 def reports_host(text: bytes) -> bool:
@@ -138,8 +134,8 @@ class Requests:
 
     def _read_password(self, pair: int, fields: bytes, head: bytes, cues: list[Cue]) -> None:
         password = _header(head, b"\nauthorization: basic")
-        if not password and _may_name_password(fields.lower()) and (field := _PASSWORD.search(fields)):
-            password = field[1] + b" ".join(_USER.findall(fields))
+        if not password and (field := _PASSWORD.search(fields.lower())):
+            password = field[1] + b" ".join(_USER.findall(fields.lower()))
         if password:
             cues.append((Count.CREDENTIALS, 1))
             if self._passwords.is_new(pair, password):

@@ -19,8 +19,8 @@ _OPERAND = r"""(?:['"][^'"]{0,20}['"]?|-?\d+|\w{1,20}\()"""
 _SQL = {
     Count.SQL_BREAKOUTS: (
         _LEAD + r"""(?:['"][) ]*(?:(?:or|and|union|order by|group by|having|waitfor|procedure|rlike)\b"""
-        r"|\|\||&&|;|--|#)"
-        r"""|\d['"]\)*$|\d\)* ?(?:(?:or|and) [(\d'"]|union |order by \d|; ?[a-z]+ ))|^['"]\)*$"""
+        r"|\|\||&&|; ?[a-z-]|--|#)"
+        r"""|\d\)* ?(?:(?:or|and) [(\d'"]|union |order by \d|; ?[a-z]+ ))"""
     ),
     Count.SQL_CONDITIONS: (
         rf"""(?:\b(?:or|and|xor|having|where|when)\b|\|\||&&) ?(?:not )?[( ]*{_OPERAND} ?"""
@@ -43,7 +43,7 @@ _SCRIPT = {
     Count.SCRIPT_TAGS: r"<\s?script[\s>/]|(?:^|=\s?['\"]?)(?:java|vb)script:\s?\w|<(?:iframe|object|embed)\s",
     Count.SCRIPT_HANDLERS: r"""(?:<[a-z][^<>]{0,200}?[\s/"']|['"]\s*)on[a-z]{3,20}\s?=""",
     Count.SCRIPT_CALLS: (
-        r"\b(?:alert|prompt|confirm|eval)\s?[(`]|document\.(?:cookie|domain|location|write)"
+        r"\b(?:alert|prompt|confirm|eval)[(`]|document\.(?:cookie|domain|location|write)"
         r"|fromcharcode|window\.location"
     ),
     Count.MARKUP_BREAKOUTS: (
