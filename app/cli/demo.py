@@ -4,7 +4,7 @@ import argparse
 from contextlib import ExitStack
 
 from lanwarden.config import Config, with_options
-from lanwarden.service import process
+from lanwarden.service.process import Process
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -12,7 +12,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    stopped = process.begin()
+    process = Process()
     from lanwarden.service.demo import Demo
 
     listen = with_options(Config(), {"listen": args.listen}).listen if args.listen else None
@@ -22,5 +22,5 @@ def run(args: argparse.Namespace) -> int:
         print(f"Dashboard: {demo.dashboard.urls[0]}", flush=True)
         if not demo.dashboard.announce_password():
             print("Sign in with your password, or get a new one with `lanwarden password`.", flush=True)
-        demo.play(stopped)
+        demo.play(process)
     return 0

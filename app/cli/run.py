@@ -1,10 +1,9 @@
 """`lanwarden run`: the sensor and its dashboard."""
 
 import argparse
-import signal
 from contextlib import ExitStack
 
-from lanwarden.service import process
+from lanwarden.service.process import Process
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,13 +13,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    stopped = process.begin()
-    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    process = Process()
+    process.reload_on_hangup()
     from lanwarden.service.live import Live
 
     overrides = {name: value for name in ("interface", "listen") if (value := getattr(args, name))}
     with ExitStack() as cleanup:
-        live = Live(cleanup, args.config, overrides)
-        signal.signal(signal.SIGHUP, lambda *_: live.request_reload())
-        live.capture(stopped)
+        Live(cleanup, process, args.config, overrides).capture()
     return 0

@@ -59,8 +59,10 @@ class Defence:
         self._dice = dice
 
     def judge(self, verdict: Verdict, now: float) -> Judgement | None:
-        """None for a verdict that the owner expects, or that a block itself brought about."""
+        """None for a verdict that the owner expects or has turned off, or that a block itself brought about."""
         self.expire(now)
+        if self.config.actions[verdict.attack] == "off":
+            return None
         suspect = self.suspects.identify(verdict, now)
         names = [str(name) for name in (suspect.mac, suspect.source) if name] or [str(verdict.target)]
         if any((name, verdict.attack) in self.expected or self._just_released(name, now) for name in names):

@@ -35,7 +35,7 @@ class Dashboard:
 
     @property
     def urls(self) -> list[str]:
-        return [f"http://{f'[{host}]' if ':' in host else host}:{port}/" for host, port in self.addresses]
+        return [address.url for address in self.addresses]
 
     def listen(self, wanted: Sequence[Listen], found: bool) -> None:
         """`found` is for addresses that the system reported, which IPv6 may not be ready to use yet."""

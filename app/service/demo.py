@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -24,6 +24,7 @@ from lanwarden.detect.engine import load_model
 from lanwarden.errors import UserError
 from lanwarden.service.control import ControlServer
 from lanwarden.service.dashboard import Dashboard, share_state
+from lanwarden.service.process import Process
 from lanwarden.service.sandbox import dashboard_user
 from lanwarden.service.sensor import Sensor
 from lanwarden.service.sensor_commands import SensorCommands
@@ -100,17 +101,17 @@ class Demo:
             cleanup.enter_context(closing(ControlServer(each, commands.dispatch, dashboard_user().uid)))
         self._sensor.start()
 
-    def play(self, stopped: Callable[[], bool]) -> None:
+    def play(self, process: Process) -> None:
         """Again and again, at the recorded pace and with today's times."""
-        while not stopped():
+        while not process.stopped:
             for recording in self._recordings:
                 shift = None
                 for packets in _slices(recording):
                     shift = time.time() - float(packets.time[0]) if shift is None else shift
-                    while not stopped() and 0 < (early := packets.time[-1] + shift - time.time()) < 60:
+                    while not process.stopped and 0 < (early := packets.time[-1] + shift - time.time()) < 60:
                         self._sensor.flush(min(time.time(), packets.time[0] + shift))
                         time.sleep(min(early, SLICE_SECONDS))
-                    if stopped():
+                    if process.stopped:
                         return
                     self._sensor.feed(replace(packets, time=packets.time + shift))
 

@@ -1,6 +1,6 @@
 """The devices at home, for the dashboard: names, addresses, when they were seen and how much they move."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,7 +15,7 @@ MAX_NAME = 64
 NO_MAC = 1 << 48  # sorts after every real one
 
 
-@dataclass(slots=True)
+@dataclass
 class Device:
     mac: str
     dhcp_name: str | None
@@ -71,11 +71,11 @@ class Devices:
         self._changed.add(mac)
 
     def listing(self) -> list[Row]:
-        return [{**asdict(each), "bytes_per_second": self._rates.get(mac, 0.0)} for mac, each in self._devices.items()]
+        return [{**vars(each), "bytes_per_second": self._rates.get(mac, 0.0)} for mac, each in self._devices.items()]
 
     def take_changes(self) -> list[Row]:
         changed, self._changed = self._changed, set()
-        return [asdict(self._devices[mac]) for mac in changed & self._devices.keys()]
+        return [dict(vars(self._devices[mac])) for mac in changed & self._devices.keys()]
 
     def shift(self, seconds: float, since: float) -> None:
         """Follow a correction of the clock."""

@@ -4,7 +4,7 @@ import logging
 import select
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import Any
@@ -17,6 +17,7 @@ from lanwarden.errors import UserError
 from lanwarden.service.bridge import BridgeWatch
 from lanwarden.service.control import ControlServer
 from lanwarden.service.dashboard import Dashboard, share_state
+from lanwarden.service.process import Process
 from lanwarden.service.sandbox import dashboard_user
 from lanwarden.service.sensor import Sensor
 from lanwarden.service.sensor_commands import SensorCommands
@@ -42,13 +43,14 @@ class Live:
 
     demo = False
 
-    def __init__(self, cleanup: ExitStack, config_path: str | None, overrides: Mapping[str, str]) -> None:
-        self._config_path, self._overrides = config_path, overrides
+    def __init__(
+        self, cleanup: ExitStack, process: Process, config_path: str | None, overrides: Mapping[str, str]
+    ) -> None:
+        self._process, self._config_path, self._overrides = process, config_path, overrides
         self._troubles: dict[str, Check] = {}
         self._changing = threading.RLock()
         self._ring: Ring | None = None
         self._last_turn = time.monotonic()
-        self._reload_wanted = False
 
         config = with_options(load_config(config_path), overrides)
         self._facts = facts = discover(config)
@@ -72,17 +74,13 @@ class Live:
         commands = SensorCommands(sensor, self)
         cleanup.enter_context(closing(ControlServer(config.state_dir, commands.dispatch, dashboard_user().uid)))
         sensor.start()
+        dashboard.announce_password()
         doing = "Protecting" if config.mode == "protect" else "Observing"
         log.info("%s %s with %s. Dashboard: %s", doing, facts.interface, model.engine, " ".join(dashboard.urls))
-        dashboard.announce_password()
 
-    def request_reload(self) -> None:
-        """Safe in a signal handler."""
-        self._reload_wanted = True
-
-    def capture(self, stopped: Callable[[], bool]) -> None:
+    def capture(self) -> None:
         last_packets = 0.0
-        while not stopped():
+        while not self._process.stopped:
             self._last_turn = time.monotonic()
             if self._ring and self._ring.interface != self._facts.interface:
                 self._close_ring()
@@ -150,8 +148,8 @@ class Live:
     def _watch(self) -> None:
         with self._changing:
             self._dashboard.keep_running()
-            if self._reload_wanted:
-                self._reload_wanted = False
+            if self._process.reload_wanted:
+                self._process.reload_wanted = False
                 try:
                     self._adopt(load_config(self._config_path))
                     log.info("The config was reloaded.")

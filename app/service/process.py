@@ -1,14 +1,18 @@
-"""What `run` and `demo` share as processes: a log on stderr, and an orderly end."""
+"""What `run` and `demo` share as processes: a log on stderr, and signals."""
 
 import logging
 import signal
-from collections.abc import Callable
 
 
-def begin() -> Callable[[], bool]:
-    """Returns a function that tells whether the process was asked to stop."""
-    logging.basicConfig(format="%(message)s", level=logging.INFO)
-    received: list[int] = []
-    for each in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(each, lambda number, _: received.append(number))
-    return lambda: bool(received)
+class Process:
+    """Make it before anything slow, so that no signal is missed."""
+
+    def __init__(self) -> None:
+        logging.basicConfig(format="%(message)s", level=logging.INFO)
+        self.stopped = False
+        self.reload_wanted = False
+        for each in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(each, lambda *_: setattr(self, "stopped", True))
+
+    def reload_on_hangup(self) -> None:
+        signal.signal(signal.SIGHUP, lambda *_: setattr(self, "reload_wanted", True))

@@ -90,14 +90,13 @@ class SensorCommands(Commands):
         self, limit: int | None = None, offset: int = 0, incident_id: int | None = None, devices_only: bool = False
     ) -> list[Row]:
         with self._warden.lock:
-            active = dict(self._warden.defence.blocks.active)
+            blocks = list(self._warden.defence.blocks.active.values())
         now, firewall = self._warden.clock.now(), self._warden.firewall.state()
-        blocks = newest_first(active, now)
-        if incident_id is not None or devices_only:
-            blocks = [
-                each for each in blocks if incident_id in (None, each.incident_id) and (each.mac or not devices_only)
-            ]
-        return [self._row(block, firewall, now) for block in blocks[offset:][:limit]]
+        if incident_id is not None:
+            blocks = [each for each in blocks if each.incident_id == incident_id]
+        if devices_only:
+            blocks = [each for each in blocks if each.mac]
+        return [self._row(block, firewall, now) for block in newest_first(blocks, now)[offset:][:limit]]
 
     def devices(self) -> list[Row]:
         with self._warden.lock:

@@ -2,9 +2,10 @@
 
 import json
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -84,8 +85,8 @@ def describe(block: Block, clock: Clock, now: float) -> dict[str, Any]:
     }
 
 
-def newest_first(blocks: Mapping[str, Block], now: float) -> list[Block]:
-    return sorted((each for each in blocks.values() if each.steady_end > now), key=lambda each: -each.steady_start)
+def newest_first(blocks: Iterable[Block], now: float) -> list[Block]:
+    return sorted([each for each in blocks if each.steady_end > now], key=attrgetter("steady_start"), reverse=True)
 
 
 def stored_standing(state_dir: Path) -> Standing:
@@ -104,7 +105,7 @@ def stored_blocks(state_dir: Path) -> list[dict[str, Any]]:
     standing = stored_standing(state_dir)
     clock = Clock(standing.anchor)
     now = clock.now()
-    return [describe(block, clock, now) for block in newest_first(standing.blocks, now)]
+    return [describe(block, clock, now) for block in newest_first(standing.blocks.values(), now)]
 
 
 def _block(row: dict[str, Any]) -> Block:

@@ -13,7 +13,7 @@ from lab.scenarios.implants import shell
 from lab.scene import Scene, drop
 from lanwarden.capture.packets import SYN, TCP
 from lanwarden.defend.bindings import mac_number
-from tests.e2e.running import ECHO, Transfer, is_cut, reaches, send_frames
+from tests.e2e.running import Transfer, is_cut, reaches, send_frames
 from tests.support import need, wait_until
 
 pytestmark = pytest.mark.lab
@@ -26,8 +26,8 @@ def syn(source, target, port, source_mac, target_mac, number):
     return frames.ethernet(packet, mac_number(source_mac), mac_number(target_mac))
 
 
-def forged_scan(home, address, mac):
-    scan = [syn(address, home.nas.ipv4, port, mac, home.nas.mac, port) for port in range(1, 600)]
+def forged_scan(home, address, mac, first_port=1):
+    scan = [syn(address, home.nas.ipv4, port, mac, home.nas.mac, port) for port in range(first_port, first_port + 600)]
     send_frames(home.laptop, scan, 0.001).result(60)
 
 
@@ -111,12 +111,11 @@ def test_forgeries_hit_only_the_forger(home):
             sensor.ask("unblock", who="test", subject=home.laptop.mac)
             time.sleep(0.6)  # the sensor's grace for packets from before the unblock
 
-    forged_scan(home, home.phone.ipv4, home.phone.mac)
+    forged_scan(home, home.phone.ipv4, home.phone.mac, first_port=1000)
     assert reaches(home.phone, resolver)
-    wait_until(lambda: any("two bridge ports" in each["why"] for each in sensor.rows("incidents")), what="the alert")
+    sensor.wait_until(lambda: any("two bridge ports" in each["why"] for each in sensor.rows("incidents")), "the alert")
     assert {block["mac"] for block in sensor.ask("blocked")} <= {home.laptop.mac}
-    with home.phone.connect(home.nas.ipv4, ECHO):
-        assert reaches(home.phone, resolver)
+    assert reaches(home.phone, home.nas.ipv4)
 
 
 def test_a_scan_is_blocked_amid_forged_macs(home):
