@@ -2,6 +2,7 @@
 
 import errno
 import mmap
+import select
 import socket
 import struct
 import time
@@ -19,6 +20,8 @@ BLOCK_SIZE, BLOCKS = 256 << 10, 32
 BLOCKS_PER_READ = BLOCKS // 2
 BLOCK_TIMEOUT = 0.05  # seconds after which the kernel hands over a block that is not full
 LATENCY = 2 * BLOCK_TIMEOUT  # the longest that a packet stays unreadable; some kernels skip one timeout
+# Judging a batch costs about the same for one packet as for hundreds, so a trickle is left to collect.
+TRICKLE, TRICKLE_SECONDS = 32, 0.4
 CALM_SECONDS = 5  # without falling behind, before bulk traffic is read again
 
 # From linux/if_packet.h and linux/if_arp.h.
@@ -39,7 +42,7 @@ class InterfaceLostError(UserError):
 
 
 class Ring:
-    """Every frame that an interface sends or receives. Wait until `fileno()` is readable, then call `read()`."""
+    """Every frame that an interface sends or receives. Call `wait()`, then `read()`."""
 
     def __init__(self, interface: str) -> None:
         keep_freed_memory()
@@ -47,7 +50,7 @@ class Ring:
         self.drops = 0  # packets that the kernel had no room for
         self.shedding = False  # whether bulk traffic is being left out to catch up
         self._next_block = 0
-        self._last_behind = 0.0
+        self._last_behind = self._last_busy = float("-inf")
         try:
             # Protocol 0 receives nothing until it is bound, so no other interface's packets get in.
             self._socket = socket.socket(socket.AF_PACKET, socket.SOCK_RAW, 0)
@@ -61,6 +64,18 @@ class Ring:
 
     def fileno(self) -> int:
         return self._socket.fileno()
+
+    def wait(self, seconds: float) -> None:
+        """Wait at most so long for a first packet, and on a quiet network a little longer for more."""
+        if not select.select([self], [], [], seconds)[0]:
+            return
+        first = time.monotonic()
+        while 0 < (waiting := self._waiting()) < TRICKLE:
+            if first - self._last_busy < TRICKLE_SECONDS or time.monotonic() - first >= TRICKLE_SECONDS:
+                return
+            time.sleep(BLOCK_TIMEOUT)
+        if waiting:
+            self._last_busy = time.monotonic()
 
     def read(self) -> Packets | None:
         """The packets that are waiting, without blocking. Raises `InterfaceLostError` after the last of them."""
@@ -111,6 +126,15 @@ class Ring:
     def _check_interface(self) -> None:
         if self._socket.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
             raise InterfaceLostError(f"{self.interface} is down; bring it up with `ip link set {self.interface} up`.")
+
+    def _waiting(self) -> int:
+        packets = 0
+        for ahead in range(BLOCKS):
+            status, count, *_ = BLOCK_HEADER.unpack_from(self._ring, (self._next_block + ahead) % BLOCKS * BLOCK_SIZE)
+            if not status & USER_OWNS:
+                break
+            packets += count
+        return packets
 
     def _take_block(self, data: bytearray, starts: list[int]) -> bool:
         """Append the next block and its packets' offsets, and give it back, unless the kernel still has it."""

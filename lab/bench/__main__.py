@@ -11,14 +11,24 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from lab.bench import shapes
-from lab.bench.offline import Bench, Table
-from lab.host import LabError
+from lab.bench import live, shapes, throughput
+from lab.bench.meter import Table
+from lab.bench.offline import Bench
+from lab.host import PATH, LabError
 from lanwarden.cli.terminal import table
 from lanwarden.errors import UserError
 
 ROOT = Path(__file__).parents[2]
-PARTS = ("peers", "shapes", "floods")
+# Each part, with the programs that it runs. The last three build a lab, which takes root.
+PARTS = {
+    "peers": ("time", "suricata"),
+    "shapes": ("time",),
+    "floods": ("time",),
+    "rest": ("nft", "curl", "ping"),
+    "load": ("nft", "curl", "nmap", "hydra", "sshd"),
+    "throughput": ("nft", "iperf3"),
+}
+IN_THE_LAB = ("rest", "load", "throughput")
 
 
 def _arguments() -> argparse.Namespace:
@@ -26,16 +36,20 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("capture", type=Path, help="an uncompressed capture, read by Lanwarden and by Suricata")
     parser.add_argument("rules", type=Path, help="a Suricata rule file, or a folder of .rules files")
     parser.add_argument("--router-python", type=Path, help="an interpreter with OpenWrt's numpy and no onnxruntime")
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS), metavar="PART", help=", ".join(PARTS))
     parser.add_argument("--repeats", type=int, default=3, help="runs of each file (default: %(default)s)")
     args = parser.parse_args()
     for path in filter(None, (args.capture, args.rules, args.router_python)):
         if not path.exists():
             parser.error(f"{path} does not exist")
-    for program in ("time", *["suricata"] * ("peers" in args.only)):
-        if not shutil.which(program):
-            parser.error(f"{program} is missing; install Debian's package of that name")
     return args
+
+
+def _check_needs(part: str) -> None:
+    if missing := [program for program in PARTS[part] if not shutil.which(program, path=PATH)]:
+        raise UserError(f"install {', '.join(missing)}.")
+    if part in IN_THE_LAB and os.geteuid():
+        raise UserError("the lab needs root.")
 
 
 def _rule_file(rules: Path, scratch: Path) -> Path:
@@ -70,11 +84,16 @@ def main() -> int:
                 "Real attacks hidden in a million forged packets",
                 lambda: bench.floods(1_000_000, ROOT / "tests" / "captures"),
             ),
+            "rest": ("Live, at rest", live.at_rest),
+            "load": ("Live, under load; a scanner and an SSH guesser hide among the forged sources", live.under_load),
+            "throughput": (f"iperf3 through the router, median of {throughput.ROUNDS}", throughput.throughput),
         }
         failures = 0
-        for title, measure in map(parts.__getitem__, args.only):
+        for part in args.only:
+            title, measure = parts[part]
             print(f"\n{title} (load average {os.getloadavg()[0]:.1f})", flush=True)
             try:
+                _check_needs(part)
                 headings, *rows = measure()
                 print(table(list(map(str, headings)), rows), flush=True)
             except (UserError, LabError) as error:

@@ -13,6 +13,7 @@ import psutil
 from lanwarden.errors import UserError
 
 MB = 1e6
+Table = list[tuple[object, ...]]
 
 
 class Cost(NamedTuple):

@@ -10,9 +10,8 @@ from pathlib import Path
 
 from lab.bench import frames, meter, shapes
 from lab.bench.hidden import Hidden
-from lab.bench.meter import Cost
+from lab.bench.meter import Cost, Table
 
-Table = list[tuple[object, ...]]
 PYTHON = Path(sys.executable)
 HIDDEN = ("portscan", "ssh_bruteforce")
 

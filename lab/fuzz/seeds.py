@@ -2,6 +2,7 @@
 
 import gzip
 import itertools
+import json
 import struct
 
 from lab.bench import frames, shapes
@@ -50,6 +51,21 @@ _TALKS = {
     ],
     1883: [b"\x10\x0c\0\x04MQTT\x04\x02\0\x3c\0\0", b"\x20\x02\0\x05", b"\x82\x06\0\x01\0\x01#\0"],
 }
+_REQUESTS: list[list[tuple[str, dict[str, object]]]] = [
+    [("block", {"subject": "192.0.2.7", "seconds": 60}), ("unblock", {"subject": "address 192.0.2.7"})],
+    [("block", {"subject": "fd00::7", "seconds": 1}), ("allow", {"subject": "fd00::/64"})],
+    [("block", {"subject": "02:00:00:00:00:07", "seconds": 9}), ("disallow", {"subject": "10.0.0.1"})],
+    [("expect", {"incident_id": 1}), ("unexpect", {"device": "10.0.0.1", "attack": "bot"})],
+    [("pause", {"seconds": 60}), ("rename", {"mac": "02:00:00:00:00:07", "name": "TV"})],
+    [("configure", {"changes": {"mode": "observe", "allow": ["10.0.0.0/8"], "block_base": "2m", "bot": "block"}})],
+    [("configure", {"changes": {"ntfy_url": "https://a.example/b", "max_watts": "7.5"}})],
+]
+
+
+def _session(orders: list[tuple[str, dict[str, object]]]) -> bytes:
+    requests = [{"command": command, "arguments": {"who": "me", **arguments}} for command, arguments in orders]
+    requests += [{"command": "blocked", "arguments": {"limit": 5}}, {"command": "status", "arguments": {}}]
+    return "\n".join(map(json.dumps, requests)).encode()
 
 
 def _talk(port: int, turns: list[bytes], repeats: int) -> bytes:
@@ -81,6 +97,7 @@ def seeds() -> dict[str, list[bytes]]:
         "scan": _captures(),
         "conversation": talks,
         "payloads": talks,
+        "control": list(map(_session, _REQUESTS)),
         "config": [
             b"config lanwarden 'main' # note\n\toption mode \"observe\"; list allow 10.0.0.0/8\n"
             b"\toption block_base 2m\n\toption listen '[::1]:80'\n\toption webhook_url https://a.example/b\n"

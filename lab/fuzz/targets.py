@@ -1,17 +1,21 @@
 """What is fuzzed. A target takes any bytes and fails on anything but a result or a clear refusal."""
 
+import json
 import os
 import struct
+import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import cache
+from pathlib import Path
+from typing import Any
 
 from lab.bench import frames
 from lanwarden import uci
 from lanwarden.capture.files import read_capture
 from lanwarden.capture.links import READERS
 from lanwarden.capture.packets import ICMP, SLACK, TCP, UDP, Packets
-from lanwarden.config import Config, load_config
+from lanwarden.config import Config, load_config, save_config
 from lanwarden.detect.cues.dns import Questions
 from lanwarden.detect.cues.http import Requests
 from lanwarden.detect.cues.passwords import FtpLogins
@@ -20,6 +24,14 @@ from lanwarden.detect.cues.terminal import Terminals
 from lanwarden.detect.engine import load_model
 from lanwarden.errors import UserError
 from lanwarden.pipeline import scan_capture
+from lanwarden.service.control import answer
+from lanwarden.service.demo import NoFirewall
+from lanwarden.service.sensor import Sensor
+from lanwarden.service.sensor_commands import SensorCommands
+from lanwarden.service.warden import Warden
+from lanwarden.store.records import Row
+from lanwarden.store.store import Store
+from lanwarden.system.checks import Check
 
 SEPARATOR = b"\xfe\xed"  # between the frames or messages of one input
 LINKS = sorted(READERS)
@@ -117,6 +129,35 @@ def config(data: bytes) -> None:
     assert [mode for mode in modes if mode] == ["it's"]
 
 
+def control(data: bytes) -> None:
+    """Requests, one a line, to a fresh sensor with a real store and no firewall."""
+    with tempfile.TemporaryDirectory() as folder, closing(Store(Path(folder))) as store:
+        warden = Warden(Config(), None, store, NoFirewall())
+        with closing(Sensor(warden, _model())) as sensor:
+            commands = SensorCommands(sensor, _Site(Path(folder, "config")))
+            for request in data.split(b"\n")[:16]:
+                reply = json.loads(answer(request, commands.dispatch))
+                assert "internal fault" not in reply.get("error", "") or b"internal fault" in request
+
+
+class _Site:
+    """Settings are checked and saved, but never adopted, so no fuzzed URL is ever called."""
+
+    demo = False
+
+    def __init__(self, config_path: Path) -> None:
+        self._config_path = config_path
+
+    def describe(self) -> Row:
+        return {}
+
+    def checks(self) -> list[Check]:
+        return []
+
+    def configure(self, changes: dict[str, Any]) -> None:
+        save_config(self._config_path, changes)
+
+
 TARGETS: dict[str, Callable[[bytes], None]] = {
-    target.__name__: target for target in (capture_file, frame, scan, conversation, payloads, config)
+    target.__name__: target for target in (capture_file, frame, scan, conversation, payloads, config, control)
 }

@@ -1,5 +1,6 @@
 import contextlib
 import socket
+import threading
 from ipaddress import ip_address
 
 import pytest
@@ -66,6 +67,16 @@ def test_frames_between_two_devices_arrive_whole_and_in_order(wire):
     sent = batch(frames)
     assert wire.receive() == [network_fields(sent, index) for index in range(len(frames))]
     assert (wire.ring.drops, wire.ring.shedding) == (0, False)
+
+
+def test_a_trickle_is_left_to_collect_until_it_swells(wire, monkeypatch):
+    monkeypatch.setattr(ring_module, "TRICKLE_SECONDS", 30)
+    wire.send([wire.frame()])
+    swell = threading.Timer(0.5, wire.send, [[wire.frame()] * 40])
+    swell.start()
+    wire.ring.wait(30)
+    assert len(wire.ring.read()) >= ring_module.TRICKLE
+    swell.join()
 
 
 def test_when_behind_it_counts_drops_and_sheds_bulk_first(wire, monkeypatch):
