@@ -1,5 +1,6 @@
 """The JSON API and the metrics. `security` has checked the token."""
 
+from contextlib import suppress
 from typing import Any
 
 from flask import Blueprint, Response, abort, request
@@ -8,7 +9,7 @@ from lanwarden.report.metrics import exposition
 from lanwarden.web import sensor
 from lanwarden.web.health import health
 from lanwarden.web.incidents import Selection, last_day_by_class, record
-from lanwarden.web.queries import LARGEST_INTEGER
+from lanwarden.web.queries import LARGEST_INTEGER, require_history
 
 MAX_INCIDENTS = 500
 STATUS_FIELDS = (
@@ -39,7 +40,9 @@ def status() -> dict[str, Any]:
 def incidents() -> dict[str, Any]:
     limit = _number("limit", default=50, most=MAX_INCIDENTS)
     before = _number("before", default=LARGEST_INTEGER, most=LARGEST_INTEGER)
-    return {"incidents": [record(incident) for incident in Selection(request.args).take(limit, before=before)]}
+    found = Selection(request.args).take(limit, before=before)
+    require_history()
+    return {"incidents": [record(incident) for incident in found]}
 
 
 @pages.get("/api/v1/blocks")
@@ -53,10 +56,11 @@ def blocks() -> dict[str, Any]:
 
 @pages.post("/api/v1/unblock")
 def unblock() -> dict[str, Any]:
-    body = request.get_json(force=True, silent=True)
-    if not isinstance(body, dict) or not isinstance(body.get("subject"), str):
-        abort(400, 'Send JSON such as {"subject": "192.168.1.23"}, with an address, a MAC or the id of a block.')
-    return {"message": sensor.change("unblock", subject=body["subject"])}
+    with suppress(RecursionError):
+        match request.get_json(force=True, silent=True):
+            case {"subject": str(subject)}:
+                return {"message": sensor.change("unblock", subject=subject)}
+    abort(400, 'Send JSON such as {"subject": "192.168.1.23"}, with an address, a MAC or the id of a block.')
 
 
 @pages.get("/metrics")

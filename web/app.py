@@ -9,9 +9,9 @@ from flask import Flask
 from lanwarden.durations import spoken
 from lanwarden.report.explain import EXPLANATIONS
 from lanwarden.web import api, auth, blocked, detections, devices, model, overview, resources, settings, text
-from lanwarden.web.directory import directory
+from lanwarden.web.directory import directory, in_plain_words
 from lanwarden.web.health import health
-from lanwarden.web.queries import history_unreadable
+from lanwarden.web.queries import close_database, history_unreadable
 from lanwarden.web.replies import explain_errors, toasts
 from lanwarden.web.security import csrf_token, protect
 from lanwarden.web.site import Site
@@ -30,12 +30,13 @@ def create_app(state_dir: Path, demo: bool = False) -> Flask:
     )
     protect(app)
     explain_errors(app)
+    app.teardown_appcontext(close_database)
     for module in (api, auth, blocked, detections, devices, model, overview, resources, settings):
         app.register_blueprint(module.pages)
 
     stamp = zlib.crc32(b"".join(file.read_bytes() for file in sorted(STATIC.glob("*.*"))))
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    app.jinja_env.filters.update({function.__name__: function for function in (spoken, *text.FILTERS)})
+    app.jinja_env.filters.update({function.__name__: function for function in (spoken, in_plain_words, *text.FILTERS)})
     app.jinja_env.globals.update(
         asset=lambda name: f"/static/{name}?{stamp:x}",
         classes=EXPLANATIONS,

@@ -57,6 +57,8 @@ def change_password() -> Response:
 
 def _check_password(password: str) -> None:
     clients = budgets(request.remote_addr or "::", _known_browser())
+    # Signed, so that every count starts again when the password changes.
+    clients = {site().credentials.sign("attempts", client): free for client, free in clients.items()}
     if wait := site().attempts.charge(clients):
         shared = " If they were not yours, open the dashboard by its IPv4 address." if len(clients) > 1 else ""
         raise TooManyAttempts(f"Too many wrong passwords. Try again in {spoken(ceil(wait))}.{shared}")

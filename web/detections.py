@@ -17,7 +17,7 @@ from lanwarden.web import sensor
 from lanwarden.web.directory import directory, in_plain_words
 from lanwarden.web.incidents import AGES, OUTSIDE, Selection, record
 from lanwarden.web.paging import Page
-from lanwarden.web.queries import LARGEST_INTEGER, rows, value
+from lanwarden.web.queries import LARGEST_INTEGER, require_history, rows, value
 from lanwarden.web.replies import done
 
 PAGE_SIZE = 25
@@ -45,12 +45,14 @@ def page() -> str:
 
 @pages.get("/detections.csv")
 def export() -> Response:
+    require_history()
     selection = Selection(request.args)
 
     def chunks() -> Iterator[str]:
         yield "\N{BYTE ORDER MARK}" + _csv([FIELDS])  # without it, spreadsheets misread names
         for batch in selection.batches():
             yield _csv([_cell(*field) for field in record(incident).items()] for incident in batch)
+        require_history()  # breaks the download off, where it would otherwise look complete
 
     return _download(stream_with_context(chunks()), "text/csv", "lanwarden-detections.csv")
 
@@ -89,6 +91,7 @@ def unexpect() -> Response:
 def _incident(number: int) -> sqlite3.Row:
     found = rows("SELECT * FROM incidents WHERE id = ?", [number])
     if not found:
+        require_history()
         abort(404, "There is no such detection. Old ones are deleted to save space.")
     return found[0]
 

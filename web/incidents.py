@@ -41,7 +41,7 @@ class Selection:
             self._require("time >= ?", time.time() - AGES[age][1])
         if device := wanted.get("device"):
             self._involve(device.lower())
-        for word in wanted.get("q", "")[:MAX_SEARCH].split()[:MAX_WORDS]:
+        for word in wanted.get("q", "")[:MAX_SEARCH].replace("\0", "?").split()[:MAX_WORDS]:
             self._search(word)
 
     @property
@@ -88,7 +88,7 @@ class Selection:
             "target": [address for device in named for address in device["addresses"]],
         }
         columns = ("source", "target", "mac", "reason") if re.fullmatch(r"[0-9a-f.:]+", folded) else ("reason",)
-        pattern = "%" + re.sub(r"[%_!\0]", r"!\g<0>", word) + "%"
+        pattern = "%" + re.sub(r"[%_!]", r"!\g<0>", word) + "%"
         tests = [f"{column} IN {marks(among)}" for column, among in exact.items() if among]
         tests += [f"{column} LIKE ? ESCAPE '!'" for column in columns]
         self._require(
@@ -100,6 +100,14 @@ def record(incident: sqlite3.Row) -> dict[str, Any]:
     return incident_record(incident.__getitem__, directory().name(incident["mac"]))
 
 
+def counts_by_class(periods: range) -> dict[str, list[int]]:
+    """Of the classes that occur. Counting ranges of the index spares the sort that GROUP BY needs."""
+    count = "(SELECT count(*) FROM incidents WHERE attack = ?1 AND time >= {} AND time < {})"
+    query = "SELECT " + ", ".join(count.format(start, start + periods.step) for start in periods)
+    found = {attack: [number for row in rows(query, [attack]) for number in row] for attack in EXPLANATIONS}
+    return {attack: counts for attack, counts in found.items() if any(counts)}
+
+
 def last_day_by_class() -> dict[str, int]:
-    query = "SELECT attack, count(*) FROM incidents WHERE time >= ? GROUP BY attack"
-    return {row[0]: row[1] for row in rows(query, [time.time() - DAY])}
+    end = int(time.time()) + 1
+    return {attack: counts[0] for attack, counts in counts_by_class(range(end - DAY, end, DAY)).items()}

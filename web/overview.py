@@ -1,16 +1,14 @@
 """The front page."""
 
-import sqlite3
 import time
 
 from flask import Blueprint, render_template
 
-from lanwarden.classes import ATTACKS
-from lanwarden.report.explain import EXPLANATIONS
+from lanwarden.report.explain import EXPLANATIONS, title
 from lanwarden.store.schema import TRAFFIC_SECONDS
 from lanwarden.web import charts, sensor, spans, text
 from lanwarden.web.directory import directory
-from lanwarden.web.incidents import Selection, last_day_by_class
+from lanwarden.web.incidents import Selection, counts_by_class, last_day_by_class
 from lanwarden.web.queries import marks, rows
 from lanwarden.web.spans import DAY, HOUR, Span
 
@@ -45,24 +43,19 @@ def page() -> str:
     )
 
 
-def _compromises() -> list[sqlite3.Row]:
-    """The findings that a block does not settle."""
+def _compromises() -> list[tuple[str, int]]:
+    """Devices that may be compromised, which no block settles, each with its latest such incident."""
     query = f"""
-        SELECT max(id) AS id, attack, mac, source, target FROM incidents
-        WHERE attack IN {marks(COMPROMISES)} AND time >= ?
-        AND (coalesce(mac, source), attack) NOT IN (SELECT device, attack FROM expected)
-        GROUP BY coalesce(mac, target) ORDER BY id DESC LIMIT 3"""
-    return rows(query, [*COMPROMISES, time.time() - DAY])
+        SELECT id, coalesce(mac, target, source) AS device FROM incidents WHERE id IN (
+            SELECT id FROM incidents WHERE attack IN {marks(COMPROMISES)} AND time >= ? ORDER BY id DESC LIMIT 100
+        ) AND NOT EXISTS (SELECT 1 FROM expected WHERE device = coalesce(mac, source) AND attack = incidents.attack)
+        ORDER BY id"""
+    latest = {row["device"]: row["id"] for row in rows(query, [*COMPROMISES, time.time() - DAY])}
+    return sorted(latest.items(), key=lambda pair: -pair[1])[:3]
 
 
 def _detections(periods: range) -> charts.Chart:
-    query = f"""
-        SELECT attack, CAST((time - ?) / ? AS INTEGER) AS period, count(*) FROM incidents
-        WHERE attack IN {marks(ATTACKS)} AND time >= ? AND time < ? GROUP BY attack, period"""
-    counts: dict[str, list[int]] = {}
-    for attack, period, count in rows(query, [periods.start, periods.step, *ATTACKS, periods.start, periods.stop]):
-        counts.setdefault(attack, [0] * len(periods))[period] = count
-    series = [charts.Series(words.title, name, counts[name]) for name, words in EXPLANATIONS.items() if name in counts]
+    series = [charts.Series(title(attack), attack, counts) for attack, counts in counts_by_class(periods).items()]
     return charts.stacked_counts(spans.starts(periods), series)
 
 
@@ -71,10 +64,13 @@ def _traffic(coarse: range, status: sensor.Record | None) -> charts.Chart:
     periods = range(coarse.start, int(now) + 1, max(TRAFFIC_SECONDS, coarse.step // 4))
     stored = {row[0]: row[1] for row in rows("SELECT time, bytes FROM traffic WHERE time >= ?", [periods.start])}
     fresh = {start: count for start, _, count in status["traffic"]} if status else {}
+    uptime, run_bytes = (status["uptime"], status["bytes"]) if status else (0, 0)
     rates: list[list[float]] = [[] for _ in periods]
     for start, count in (stored | fresh).items():
         if periods.start <= start < periods.stop:
-            watched = min(TRAFFIC_SECONDS, now - start, status["uptime"] if status and start in fresh else now)
+            only_this_run = start in fresh and count <= run_bytes
+            since = max(start, now - uptime) if only_this_run else start
+            watched = min(start + TRAFFIC_SECONDS, now) - since
             rates[(start - periods.start) // periods.step].append(8 * count / max(1, watched))
     means = [sum(period) / len(period) if period else None for period in rates]
     return charts.lines(spans.starts(periods), [charts.Series("Traffic", "own", means)], text.bit_rate)

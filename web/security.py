@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from flask import Flask, Response, abort, g, redirect, request, url_for
 from werkzeug.wrappers import Response as Reply
 
-from lanwarden.web.site import site
+from lanwarden.web.site import once_a_request, site
 
 MAX_REQUEST_BYTES = 16 * 1024
 PUBLIC_ENDPOINTS = ("static", "auth.sign_in")
@@ -38,6 +38,7 @@ def cookie_name(purpose: str) -> str:
     return f"lanwarden_{purpose}_{request.environ['SERVER_PORT']}"
 
 
+@once_a_request
 def csrf_token() -> str:
     return site().credentials.sign("csrf", g.session)
 

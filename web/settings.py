@@ -1,5 +1,7 @@
 """Settings. The sensor checks, saves and applies them; the dashboard cannot read its file or its secrets."""
 
+import sqlite3
+
 from flask import Blueprint, render_template, request
 from werkzeug.wrappers import Response
 
@@ -7,13 +9,13 @@ from lanwarden.config import ACTIONS
 from lanwarden.web import sensor
 from lanwarden.web.auth import YEAR
 from lanwarden.web.paging import Page
-from lanwarden.web.queries import rows
+from lanwarden.web.queries import rows, value
 from lanwarden.web.replies import done
 from lanwarden.web.site import site
 
 SECRETS = ("ntfy_url", "ntfy_token", "webhook_url")
 THEMES = {"auto": "As on this device", "light": "Light", "dark": "Dark"}
-ENTRIES_A_PAGE = 20
+ENTRIES_A_PAGE = 10
 
 pages = Blueprint("settings", __name__)
 
@@ -25,8 +27,8 @@ def theme() -> str:
 
 @pages.get("/settings")
 def page() -> str:
-    allowed = rows("SELECT * FROM allowlist ORDER BY added DESC")
-    expected = rows("SELECT * FROM expected ORDER BY added DESC")
+    allowed, allowed_page = _listing("allowlist")
+    expected, expected_page = _listing("expected")
     return render_template(
         "settings.html",
         settings=sensor.settings(),
@@ -34,9 +36,9 @@ def page() -> str:
         actions=ACTIONS,
         themes=THEMES,
         allowed=allowed,
-        allowed_page=Page(len(allowed), ENTRIES_A_PAGE, "allowed"),
+        allowed_page=allowed_page,
         expected=expected,
-        expected_page=Page(len(expected), ENTRIES_A_PAGE, "expected"),
+        expected_page=expected_page,
         token_created=site().credentials.token_created(),
     )
 
@@ -72,3 +74,8 @@ def set_theme() -> Response:
     response = done("Appearance saved for this browser.")
     response.set_cookie("theme", request.form["theme"], YEAR, samesite="Lax")
     return response
+
+
+def _listing(table: str) -> tuple[list[sqlite3.Row], Page]:
+    shown = Page(value(f"SELECT count(*) FROM {table}") or 0, ENTRIES_A_PAGE, table)
+    return rows(f"SELECT * FROM {table} ORDER BY added DESC LIMIT ? OFFSET ?", [shown.size, shown.offset]), shown

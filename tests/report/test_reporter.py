@@ -159,7 +159,12 @@ def test_eve_goes_to_file_and_syslog_without_cool_down(reporter, tmp_path, monke
     assert logged == [f"<28>lanwarden-eve: {line}" for line in lines]
     event = json.loads(lines[0])
     assert datetime.strptime(event["timestamp"], "%Y-%m-%dT%H:%M:%S.%f%z").timestamp() == SCAN.last_time
-    assert [event[key] for key in ("event_type", "src_ip", "dest_port", "proto")] == ["alert", "192.168.1.23", 22, "TCP"]
+    assert [event[key] for key in ("event_type", "src_ip", "dest_port", "proto")] == [
+        "alert",
+        "192.168.1.23",
+        22,
+        "TCP",
+    ]
     assert (event["alert"]["action"], event["alert"]["signature"]) == ("blocked", "LANWARDEN Port scan")
 
 

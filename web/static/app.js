@@ -8,6 +8,7 @@ const edited = new WeakSet();
 document.addEventListener("input", (event) => event.target.form && edited.add(event.target.form));
 Idiomorph.defaults.callbacks.beforeNodeMorphed = (node) => !edited.has(node);
 Idiomorph.defaults.callbacks.beforeAttributeUpdated = (name) => name !== "open";
+delete Element.prototype.moveBefore; // Idiomorph's use of it crashes the tab in Chromium 156; it can do without
 
 document.addEventListener("htmx:beforeRequest", (event) => {
   if (event.detail.elt.id === "poll" && document.hidden) event.preventDefault();
@@ -21,6 +22,18 @@ document.addEventListener("htmx:beforeSwap", (event) => {
     form.reset();
     form.closest("details.popover")?.removeAttribute("open");
   }
+});
+
+// What the reader is looking at stays put when something above it grows or goes.
+let landmarks = [];
+document.addEventListener("htmx:beforeSwap", () => {
+  landmarks = [...document.querySelectorAll("main :focus"), ...document.querySelectorAll("main [id]")]
+    .map((element) => [element, element.getBoundingClientRect().top])
+    .filter(([, top]) => scrollY > 0 && top > 0 && top < innerHeight);
+});
+document.addEventListener("htmx:afterSwap", () => {
+  const [element, top] = landmarks.find(([element]) => element.isConnected) ?? [];
+  if (element) scrollBy(0, element.getBoundingClientRect().top - top);
 });
 
 // A page that can no longer update must not go on saying that all is well.
@@ -37,7 +50,7 @@ setInterval(() => {
   const passed = (performance.now() - updated) / 1000;
   for (const countdown of document.querySelectorAll("[data-seconds]")) {
     const left = Math.max(0, Math.ceil(countdown.dataset.seconds - passed));
-    countdown.textContent = `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`;
+    countdown.textContent = left < 120 ? `${left} s` : `${Math.floor(left / 60)} min ${left % 60} s`;
   }
 }, 500);
 
