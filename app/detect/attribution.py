@@ -6,19 +6,18 @@ from lanwarden.capture.packets import TCP, UDP, Address, Frame, address, mac_tex
 from lanwarden.detect.arrays import Array, Rows, rows_of
 from lanwarden.detect.cues.arp import ArpClaims
 from lanwarden.detect.explain import SENTENCES, Seen, crowd_flood
-from lanwarden.detect.features import FAST, MID, Count
+from lanwarden.detect.features import FAST, Count
 from lanwarden.detect.steps import Steps
 from lanwarden.detect.traffic import ARP_CLAIM, ARP_QUESTION, Traffic
 from lanwarden.detect.verdict import Verdict
 
-CROWD = 10  # new sources; from so many on, a flood is one source's only if that source sends most of it
 SAMPLE_FRAMES, SAMPLE_BYTES = 16, 1600
 MOSTLY = 0.9
 
 
 def is_crowd(attack: str, seen: Seen) -> bool:
-    sources = seen(Count.NEW_HOSTS, MID, "target")
-    return attack == "ddos" and sources >= CROWD and 2 * seen.flood("pair") < seen.flood("target")
+    """Where a crowd floods the target, the flood is one source's only if that source sends most of it."""
+    return attack == "ddos" and 2 * seen.flood("pair") < seen.flood("target")
 
 
 def attribute(steps: Steps, step: int, attack: str, confidence: float, certain: bool, arp: ArpClaims) -> Verdict:

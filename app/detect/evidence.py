@@ -10,10 +10,11 @@ import numpy as np
 
 from lanwarden.classes import ATTACKS
 from lanwarden.detect.arrays import Array
-from lanwarden.detect.features import FAST, MID, SLOW, Count, column
+from lanwarden.detect.features import FAST, MID, SLOW, TARGET_COLUMNS, Count, column
 
 HINT = 0.3  # of the ripe amount: a step with less of every class is not put to the network
 UNRIPE = 0.5  # with less, training labels a step benign, and a verdict has nothing to show
+CROWD = 8  # new sources
 
 
 class Sign(NamedTuple):
@@ -111,6 +112,15 @@ _COLUMNS, _WEIGHTS, _FIRST_SIGNS = _tabulate()
 
 def _signs(vectors: Array) -> Array:
     return np.einsum("sc,cn->sn", _WEIGHTS, np.ascontiguousarray(vectors.take(_COLUMNS, axis=1).T))
+
+
+def hide_others_floods(vectors: Array) -> None:
+    """Blank what the target receives from others, unless it is a crowd that this pair could be part of.
+
+    Otherwise one flooder would make every client of its victim look guilty, and hide any other attack on it.
+    """
+    talks = (vectors[:, column(Count.HANDSHAKES)] >= 0.5) & (vectors[:, column(Count.TURNS)] >= 0.5)
+    vectors[talks | (vectors[:, column(Count.NEW_HOSTS, SLOW, "target")] < CROWD), TARGET_COLUMNS] = 0
 
 
 def has_hint(vectors: Array) -> Array:

@@ -211,6 +211,7 @@ CIRCUMSTANCES = {
     "private_target": "whether the target's address is private",
 }
 NAMES = [feature.name for feature in PAIR + SOURCE + TARGET] + list(CIRCUMSTANCES)
+TARGET_COLUMNS = slice(len(PAIR + SOURCE), len(PAIR + SOURCE + TARGET))
 COLUMNS = {feature: column for column, feature in enumerate(PAIR + SOURCE + TARGET)}
 
 

@@ -13,7 +13,7 @@ from lanwarden.detect.connections import Progress, count_connections, save_conne
 from lanwarden.detect.cues.arp import ArpClaims
 from lanwarden.detect.cues.payloads import Payloads
 from lanwarden.detect.events import Events
-from lanwarden.detect.evidence import has_hint
+from lanwarden.detect.evidence import has_hint, hide_others_floods
 from lanwarden.detect.features import Count
 from lanwarden.detect.novelty import Novelty
 from lanwarden.detect.recent import Recent
@@ -114,6 +114,7 @@ class Extractor:
             return None
         parts += [np.minimum(idle[due], LONGEST_IDLE)[:, None], is_private(*traffic.targets(cells.row[cell]))[:, None]]
         vectors = np.concatenate(parts, axis=1)
+        hide_others_floods(vectors)
         hinted = has_hint(vectors)
         if not hinted.any():
             return None

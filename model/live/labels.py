@@ -5,7 +5,7 @@ import numpy as np
 from lanwarden.classes import ATTACKS, CLASSES
 from lanwarden.detect.arrays import Array, Mask
 from lanwarden.detect.evidence import UNRIPE, ripeness
-from lanwarden.detect.features import Count, column
+from lanwarden.detect.features import TARGET_COLUMNS, Count, column
 from lanwarden.detect.steps import Steps
 from lanwarden.detect.traffic import ARP_CLAIM
 from lanwarden.model.live.augment import Variant, among
@@ -40,8 +40,7 @@ def _roles(steps: Steps, entry: Entry, variant: Variant) -> tuple[Mask, Mask]:
         by_mac = np.isin(traffic.mac[row], [int(mac.replace(":", ""), 16) for mac in entry.attacker_macs])
         return by_mac & claims, by_mac | by_attacker
     if entry.from_many:
-        talks = (steps.features[:, [column(Count.HANDSHAKES), column(Count.TURNS)]] >= 0.5).all(axis=1)
-        return at_victim & ~talks, at_victim  # a real client of the victim holds a conversation
+        return at_victim & steps.features[:, TARGET_COLUMNS].any(axis=1), at_victim
     if entry.attack == "infiltration":
         by_victim = among(*initiators, entry.victims)
         return (by_attacker & at_victim) | (by_victim & among(*targets, entry.attackers)), by_attacker | by_victim

@@ -5,12 +5,14 @@ import numpy as np
 from lanwarden.classes import ATTACKS
 from lanwarden.detect import features
 from lanwarden.detect.arrays import Array
+from lanwarden.detect.evidence import EVIDENCE
 from lanwarden.detect.features import Count
 
 SPREAD = 0.25  # of the logarithm, by which a count is scaled at all its spans
-BLURRED, DROPPED, MOVED = 0.6, 0.06, 0.3
+BLURRED, DROPPED, MOVED, HIDDEN = 0.6, 0.04, 0.3, 0.1
 _SUMS = features.PAIR + features.SOURCE + features.TARGET
 _COUNT_OF_COLUMN = np.array([feature.counted for feature in _SUMS] + [len(Count)] * len(features.CIRCUMSTANCES))
+_NEW_PORTS, _NEW_SOURCES = features.column(Count.NEW_PORTS), features.column(Count.NEW_HOSTS, scope="target")
 _PRIVATE_TARGET = features.NAMES.index("private_target")
 
 # One message makes these attacks, whatever else the two hosts are doing.
@@ -27,6 +29,7 @@ _DROPPABLE[[Count.OPENS, Count.ANSWERED, Count.REPLY_OPENS, Count.HOPS_EXPIRED, 
 class Noise:
     def __init__(self, steps: Array) -> None:
         self._steps = steps
+        self._crowds = steps[steps[:, _NEW_SOURCES] > 1000, features.TARGET_COLUMNS]
 
     def blur(self, windows: Array, resembles: Array, random: np.random.Generator) -> Array:
         """Attacks and their look-alikes are treated alike, so the blur itself tells nothing."""
@@ -45,6 +48,14 @@ class Noise:
             * (_COUNT_OF_COLUMN <= Count.FAILURES)
         )
         windows[alone] = np.where(_MESSAGE_COLUMNS, windows[alone], np.minimum(surroundings, 20))
+
+        # A scanner may hide in a crowd's flood; it is still a scanner.
+        hidden = np.flatnonzero((resembles == ATTACKS.index("portscan")) & (random.random(len(windows)) < HIDDEN))
+        hidden = hidden[windows[hidden, 0, _NEW_PORTS] > EVIDENCE["portscan"].ripe * 2]
+        if len(self._crowds):
+            windows[hidden, :, features.TARGET_COLUMNS] = self._crowds[
+                random.integers(len(self._crowds), size=len(hidden)), None
+            ]
 
         # Labs attack private hosts and homes talk to public ones; neither fact may decide, except for a beacon.
         moved = (random.random(len(windows)) < MOVED) & (resembles != ATTACKS.index("bot"))
