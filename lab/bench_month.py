@@ -55,8 +55,8 @@ def simulate(folder: Path, days: int, retention_days: int) -> Iterator[Day]:
             for step in range(round(DAY / ROUTINE_SECONDS)):
                 packets = scan if step == 1 else chatter
                 sensor.feed(replace(packets, time=packets.time + now))
+                sensor.flush(None)
                 now += ROUTINE_SECONDS
-                sensor.flush(now)
                 sensor.do_chores()
             yield Day(
                 day,

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import os
 import random
 import subprocess
 import threading
@@ -11,6 +12,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
 from ipaddress import IPv4Network, IPv6Network, ip_network
+from pathlib import Path
 from typing import TypeVar
 
 from lab.host import Host, LabError, Word, kill
@@ -150,6 +152,8 @@ class Scene:
                 "env", f"--chdir={HOME}", *command, stdin=subprocess.PIPE, stdout=output, stderr=output
             )
         self._processes.append(process)
+        with contextlib.suppress(OSError):  # where the kernel shares time by session, `nice` would not carry over
+            Path(f"/proc/{process.pid}/autogroup").write_text(str(os.nice(0)))
         return process
 
     def daemon(self, host: Host, port: int, *command: Word, protocol: str = "tcp") -> None:
@@ -209,9 +213,9 @@ def _failure(host: Host, command: Sequence[Word]) -> LabError:
     return LabError(f"{' '.join(map(str, command))} failed: {output[-400:]}")
 
 
-def drop(host: Host, match: str, hook: str = "input") -> None:
+def drop(host: Host, match: str) -> None:
     """Have a lab host silently discard the packets that an nftables expression matches."""
-    chain = f"chain {hook} {{ type filter hook {hook} priority 0; {match} drop; }}"
+    chain = f"chain input {{ type filter hook input priority 0; {match} drop; }}"
     host.run("nft", f"table inet scene {{ {chain}; }}")
 
 

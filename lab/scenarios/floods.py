@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 from lab.catalogue import HEADERS_ONLY, scenario
 from lab.host import Host
-from lab.scene import MANY, Scene, drop
+from lab.scene import MANY, Scene, drop, throttle
 from lab.standins import dns, frames
-from lab.standins.sockets import dial, drain, serve
+from lab.standins.sockets import datagram_socket, dial, drain, serve, serve_datagrams
 
 KINDS = ("syn", "udp", "ack", "icmp", "syn", "udp to any port", "rst", "syn with options")
 PACKETS = 6000
@@ -44,8 +44,10 @@ def segments(scene: Scene, kind: str, port: int) -> Segment:
     return segment
 
 
-def flood(scene: Scene, sender: Host, sources: list[str], victim: Host, segment: Segment, note: str) -> None:
-    rate = scene.count(300, 40_000)
+def flood(
+    scene: Scene, sender: Host, sources: list[str], victim: Host, segment: Segment, note: str, modest: bool = False
+) -> None:
+    rate = scene.count(60, 2000) if modest else scene.count(300, 40_000)
     packets: list[bytes] = []
     while len(packets) < min(PACKETS, rate * 10):
         packets += frames.ip(scene, scene.rng.choice(sources), scene.at(victim), *segment(len(packets)))
@@ -138,3 +140,49 @@ def connection_flood(scene: Scene) -> None:
 
     scene.begin(f"{rate} connections a second, {manner}", [MANY if sources[0] else attacker], [victim])
     scene.act(attacker, connect, 15)
+
+
+@scenario("ddos", takes=12, snap=HEADERS_ONLY)
+def modest_flood(scene: Scene) -> None:
+    attacker, victim = scene.pair()
+    kind = scene.rotate("syn", "ack", "icmp", "udp", "syn with options", "udp")
+    segment = segments(scene, kind, target_port(scene, victim))
+    flood(scene, attacker, [scene.at(attacker)], victim, segment, kind, modest=True)
+
+
+@scenario("ddos", takes=8, snap=HEADERS_ONLY)
+def modest_distributed_flood(scene: Scene) -> None:
+    victim = scene.lan()
+    crowd, sources = crowd_addresses(scene, 5, 3000)
+    kind = scene.rotate(*KINDS)
+    flood(scene, crowd, sources, victim, segments(scene, kind, target_port(scene, victim)), kind, modest=True)
+
+
+@scenario("ddos", snap=HEADERS_ONLY)
+def ping_flood(scene: Scene) -> None:
+    attacker, victim = scene.pair()
+    throttle(attacker, scene.spread(2, 40))
+    gap = f"-i {scene.spread(0.002, 0.01):.3f}"
+    options = scene.rotate("-f", f"{gap} -s 1472", "-f -s 65500", gap, f"{gap} -s 20000", "-f -s 1000")
+    scene.begin(f"ping {options}", [attacker], [victim])
+    scene.tool(attacker, "ping", "-nq", "-c", 4000, *options.split(), scene.at(victim), seconds=8, check=False)
+
+
+@scenario("ddos", takes=8, snap=HEADERS_ONLY)
+def text_flood(scene: Scene) -> None:
+    """One message over and over on a few sockets, as LOIC's TCP and UDP modes send it."""
+    attacker, victim = scene.pair()
+    over_tcp, port = scene.rotate(True, False), scene.pick(80, 80, 443, 8080, 27015)
+    message = " ".join(scene.word(2, 6) for _ in range(scene.count(2, 12))).encode()
+    workers, rate = scene.count(1, 12), scene.count(150, 3000)
+    serve(scene, victim, port, drain)
+    if scene.chance(0.5):
+        serve_datagrams(scene, victim, port, lambda _: None)
+
+    def repeat() -> None:
+        with dial(scene, victim, port) if over_tcp else datagram_socket(scene) as sender:
+            for _ in scene.every(workers / rate, 0.3, PACKETS // workers):
+                sender.sendto(message, (scene.at(victim), port))
+
+    scene.begin(f"{'TCP' if over_tcp else 'UDP'}, {rate} messages a second", [attacker], [victim])
+    scene.act(attacker, repeat, 10, workers)

@@ -9,7 +9,7 @@ from lab.host import Host
 from lab.scene import Scene
 from lab.standins import telnet
 from lab.standins.browser import Browser
-from lab.standins.logins import WEB_LOGINS, WebLogin, ssh_with_password, telnet_server, wrong_password
+from lab.standins.logins import WEB_LOGINS, WebLogin, ftp_commands, ssh_with_password, telnet_server, wrong_password
 from lab.standins.sockets import dial, receive_until
 from lab.standins.webapp import WELCOME, WebApp
 
@@ -23,6 +23,7 @@ def word_list(scene: Scene, host: Host, low: int, high: int) -> str:
 def guess_with(scene: Scene, tool: str, service: str, attacker: Host, victim: Host, port: int) -> None:
     words = word_list(scene, attacker, 30, 70 if service == "ssh" else 400)
     user, address, tasks = scene.pick(*USERS), scene.at(victim), scene.pick(1, 2, 4, 4, 8, 16)
+    tasks = max(tasks, 4) if tool == "hydra" and service != "ftp" else tasks  # it idles between connections
     inputs = f"user={user} password=FILE0"
     if service == "telnet":
         inputs = f"inputs={user}\\nFILE0 prompt_re=ogin:|name:|assword: timeout=4"
@@ -42,9 +43,9 @@ def parties(scene: Scene, tool: str) -> tuple[Host, Host]:
 
 @scenario("ssh_bruteforce", takes=14)
 def ssh_guessing(scene: Scene) -> None:
-    tool = scene.rotate("hydra", "medusa", "hydra", "patator", "hydra", "medusa", "ncrack")
+    tool = scene.rotate("hydra", "medusa", "hydra", "patator", "hydra", "medusa", "hydra")
     attacker, victim = parties(scene, tool)
-    guess_with(scene, tool, "ssh", attacker, victim, servers.ssh(scene, victim, openssh=tool == "ncrack"))
+    guess_with(scene, tool, "ssh", attacker, victim, servers.ssh(scene, victim))
 
 
 @scenario("ssh_bruteforce", takes=8, slow=True)
@@ -72,13 +73,9 @@ def ftp_guessing_by_script(scene: Scene) -> None:
 
     def guess() -> None:
         for _ in scene.every(gap, 0.2, 150):
-            with contextlib.suppress(ConnectionError), dial(scene, victim, port) as connection:
-                receive_until(connection, b"220 ")
-                for _ in range(tries):
-                    connection.sendall(f"USER {user}\r\n".encode())
-                    receive_until(connection, b"\n")
-                    connection.sendall(f"PASS {wrong_password(scene)}\r\n".encode())
-                    receive_until(connection, b"\n")
+            lines = [line for _ in range(tries) for line in (f"USER {user}", f"PASS {wrong_password(scene)}")]
+            with contextlib.suppress(ConnectionError):
+                ftp_commands(scene, victim, port, lines)
 
     scene.begin(f"a connection every {gap} s, {tries} tries on each", [attacker], [victim])
     scene.act(attacker, guess, 30 + gap * 8)
@@ -86,9 +83,10 @@ def ftp_guessing_by_script(scene: Scene) -> None:
 
 @scenario("telnet_bruteforce", takes=10)
 def telnet_guessing(scene: Scene) -> None:
-    tool = scene.rotate("hydra", "medusa", "hydra", "ncrack", "patator")
+    tool = scene.rotate("hydra", "patator", "hydra")
     attacker, victim = parties(scene, tool)
-    guess_with(scene, tool, "telnet", attacker, victim, telnet_server(scene, victim))
+    server = telnet.serve_device if tool == "hydra" else telnet_server  # hydra stalls on telnetd's options
+    guess_with(scene, tool, "telnet", attacker, victim, server(scene, victim))
 
 
 @scenario("telnet_bruteforce", takes=10)
@@ -109,13 +107,15 @@ def telnet_guessing_by_script(scene: Scene) -> None:
     scene.act(attacker, guess, 45, workers)
 
 
-@scenario("web_bruteforce", takes=12)
+@scenario("web_bruteforce", takes=14)
 def web_guessing(scene: Scene) -> None:
-    tool = scene.rotate("hydra form", "hydra query", "ffuf", "hydra basic", "wfuzz", "medusa", "hydra form", "patator")
+    tool = scene.rotate("hydra form", "hydra query", "ffuf", "hydra basic", "wfuzz", "medusa", "hydra form", "ffuf")
     attacker, victim = scene.pair(inward=0.4, outward=0.1, ipv6=0.3 * (tool == "ffuf"))
     app, login = WebApp(scene, victim), WebLogin(scene, "form")
     words, user, tasks = word_list(scene, attacker, 30, 400), scene.pick(*USERS), scene.pick(1, 4, 16)
     url = app.url(app.login_path)
+    if tool.startswith("hydra"):
+        app.refusal = 200  # on an error status or a redirect, hydra repeats the same password
 
     def form(placeholder: str, name: str = user) -> str:
         return urlencode(login.fields(name, placeholder), safe="^")
@@ -130,7 +130,6 @@ def web_guessing(scene: Scene) -> None:
         "wfuzz": f"wfuzz -w {words} -t {tasks} -d {form('FUZZ')} {url}",
         "medusa": f"medusa -h {victim.ipv4} -n {app.port} -u {user} -P {words} -t {tasks} -M http "
         f"-m DIR:{login.protected_path[1:]}",
-        "patator": f"patator http_fuzz url={url} method=POST body={form('FILE0')} 0={words} -t {min(tasks, 4)}",
     }[tool]
     scene.begin(f"{tool}, {tasks} at once", [attacker], [victim])
     scene.tool(attacker, *command.split(), seconds=20, check=False)

@@ -1,12 +1,13 @@
 """Traffic shaped like that of a compromised device: beacons to a controller, and remote shells."""
 
 import base64
+import json
 import socket
 
 from lab.catalogue import scenario
 from lab.host import Host
 from lab.scene import Scene
-from lab.standins.browser import FORM, JSON, Browser
+from lab.standins.browser import FORM, JSON, PLACES, Browser
 from lab.standins.sockets import dial, receive, receive_until, serve
 from lab.standins.transcripts import unix_session, windows_session
 from lab.standins.webapp import WebApp
@@ -96,6 +97,48 @@ def beacon_over_tcp(scene: Scene) -> None:
 @scenario("bot", takes=10, slow=True)
 def slow_beacon(scene: Scene) -> None:
     scene.pick(http_beacon, http_beacon, tcp_beacon)(scene, scene.spread(4, 20))
+
+
+@scenario("bot", takes=12)
+def reporting_beacon(scene: Scene) -> None:
+    """The first message describes the infected machine; short check-ins follow."""
+    device, controller = scene.pair(inward=0, outward=0.7)
+    facts = {
+        scene.pick("id", "uid", "hwid", "guid"): scene.word(8, 24, "0123456789ABCDEF"),
+        scene.pick("hostname", "pc", "computer", "name"): scene.pick(f"DESKTOP-{scene.word(7, 7).upper()}", "USER-PC"),
+        scene.pick("user", "username", "un"): scene.pick("Administrator", "admin", "root", scene.word()),
+        scene.pick("os", "platform", "system"): scene.pick("Windows 10 Pro", "Win 7 SP1", "Linux 5.4.0", "Windows XP"),
+        "arch": scene.pick("x64", "x86", "AMD64", "armv7l"),
+    } | scene.pick({}, {"av": "Windows Defender", "admin": "True"}, {"ver": "1.0.3", "country": "US"})
+    place = scene.rotate("query", "delimited", "form", "json over TCP", "json", "delimited")
+    gap, repeats, port = scene.spread(0.7, 5), scene.chance(0.4), odd_port(scene)
+    separator = scene.pick("|", "|'|'|", "::", ";", "\t", "<SEP>")
+    hello = (separator.join(facts.values()) if place == "delimited" else json.dumps(facts)).encode()
+
+    def over_http() -> None:
+        path = scene.pick("/gate.php", "/register", "/api/checkin", "/panel/connect.php")
+        with Browser(scene, app, human=False) as browser:
+            for turn in scene.every(gap, 0.05):
+                browser.submit(path, facts if repeats or not turn else dict([*facts.items()][:1]), place)
+
+    def over_tcp() -> None:
+        with dial(scene, controller, port) as connection:
+            for turn in scene.every(gap, 0.05):
+                message = hello if repeats or not turn else b"ping"
+                connection.sendall(b"%d\0%s" % (len(message), message) if scene.seed % 4 == 1 else message + b"\n")
+                receive(connection)
+
+    def acknowledge(connection: socket.socket) -> None:
+        while receive(connection):
+            connection.sendall(b"ok\n")
+
+    if place in PLACES:
+        app = WebApp(scene, controller)
+        app.name, app.api_reply = scene.endpoint(controller, app.port), scene.pick(b"", b"ok", b"none")
+    else:
+        serve(scene, controller, port, acknowledge)
+    scene.begin(f"{place}, every {gap:.1f} s", [device], [controller])
+    scene.act(device, over_http if place in PLACES else over_tcp, 20 + gap * 8)
 
 
 def shell(scene: Scene, intruder: Host, device: Host, reverse: bool) -> None:

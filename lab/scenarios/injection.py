@@ -5,7 +5,7 @@ from urllib.parse import quote, quote_plus
 
 from lab.catalogue import scenario
 from lab.scene import Scene
-from lab.standins.browser import PLACES, Browser, as_address_bar, as_component
+from lab.standins.browser import PLACES, Browser, Encoder, as_address_bar, as_component
 from lab.standins.form_values import script_injection, sql_injection
 from lab.standins.webapp import WebApp
 
@@ -19,13 +19,14 @@ def fill_in(scene: Scene, browser: Browser, value: str, place: str) -> None:
     """Submit a form, one field of which holds the value."""
     before = scene.pick({}, {}, {"page": scene.word()}, {"token": scene.word(32, 32), "lang": "en"})
     after = scene.pick({}, {"Submit": "Submit"}, {"sort": "date", "limit": "20"})
-    encode = scene.pick(
-        *[quote_plus] * 8,
-        *[as_address_bar] * 4,
-        *[as_component] * 4,
+    encoders: list[Encoder] = [
+        quote_plus,
+        as_address_bar,
+        as_component,
         lambda text: quote(quote(text)),
         lambda text: "".join(f"%{byte:02x}" for byte in text.encode()) if text == value else quote(text),
-    )
+    ]
+    [encode] = scene.rng.choices(encoders, (8, 4, 4, 1, 1))
     browser.submit(scene.pick(*PATHS), before | {scene.pick(*FIELDS): value} | after, place, encode)
 
 

@@ -1,6 +1,9 @@
 """DNS tunnels, and honest look-ups that are as many, as long or as odd."""
 
+import base64
+import itertools
 import socket
+import uuid
 from collections.abc import Callable
 
 from lab.catalogue import scenario
@@ -83,6 +86,33 @@ def encoded_queries(scene: Scene) -> None:
     ask_about(scene, client, server, gap, 0.2, lambda: (name(scene.chance(busy)), (scene.pick(*kinds),)))
 
 
+@scenario("dns_tunnel", takes=12)
+def quiet_tunnel(scene: Scene) -> None:
+    """Tunnels that avoid very long names: data in the answers, in short labels, or under no fixed domain."""
+    client, server = scene.pair(inward=0, outward=0.5)
+    style = scene.rotate("counters", "short labels", "no fixed domain")
+    domain, gap, size, counter = tunnel_domain(scene), scene.spread(0.2, 1), scene.count(20, 56), itertools.count()
+    letters, answered = scene.pick(dns.HEX, BASE32), scene.count(120, 450)
+
+    def question() -> tuple[str, tuple[int, ...]]:
+        if style == "counters":
+            return f"{next(counter)}.{domain}", (dns.TXT,)
+        if style == "short labels":
+            return f"{scene.word(size, size, letters)}.{next(counter)}.{domain}", (dns.A,)
+        labels = (scene.word(size, size, dns.HEX) for _ in range(1 + scene.seed % 2))
+        return ".".join(["tunnel"] * (scene.seed % 4 < 2) + [*labels]), (scene.pick(dns.TXT, dns.CNAME, dns.MX),)
+
+    def answer(kind: int) -> dns.Records:
+        if kind == dns.TXT:
+            return [dns.text_record(base64.b64encode(scene.rng.randbytes(answered * 3 // 4)).decode())]
+        data = b"\0\x0a" * (kind == dns.MX) + dns.wire_name(scene.word(size, size, dns.HEX))
+        return [(kind, bytes([203, 0, 113, 1]) if kind == dns.A else data)]
+
+    dns.serve_names(scene, server, answer)
+    scene.begin(f"{style}, every {gap:.2f} s", [client], [server])
+    ask_about(scene, client, server, gap, 0.2, question)
+
+
 def ask_about(
     scene: Scene, client: Host, server: Host, gap: float, jitter: float, draw: Callable[[], tuple[str, tuple[int, ...]]]
 ) -> None:
@@ -153,3 +183,24 @@ def service_lookups(scene: Scene) -> None:
 
     scene.begin(f"{use} look-ups")
     ask_about(scene, client, server, scene.spread(0.01, 0.5), 1, name)
+
+
+@scenario(BENIGN, takes=8)
+def generated_names(scene: Scene) -> None:
+    """Among ordinary names, those that virus scanners, CDNs and measurement scripts make up for one use."""
+    client, server = resolver(scene)
+    share, vendors = scene.rng.uniform(0.1, 0.4), [scene.word() for _ in range(3)]
+
+    def name() -> tuple[str, tuple[int, ...]]:
+        if not scene.chance(share):
+            return f"{scene.pick('www', 'cdn', 'img', 'api')}.{scene.word()}.example", (dns.A, dns.AAAA)
+        made_up = scene.pick(
+            f"{scene.word(26, 32, BASE32)}.reputation.{vendors[0]}.example",
+            f"{uuid.UUID(int=scene.rng.getrandbits(128))}.probe.{vendors[1]}.example",
+            f"p4-{scene.word(13, 13, BASE32)}-{scene.word(16, 16, BASE32)}-i1.metric.{vendors[2]}.example",
+            f"{scene.word(32, 32, dns.HEX)}.r2.{scene.word()}.example",
+        )
+        return made_up, (dns.A,)
+
+    scene.begin(f"{share:.0%} of the names are made up")
+    ask_about(scene, client, server, scene.spread(0.05, 1), 1, name)

@@ -16,7 +16,7 @@ from lanwarden.classes import BENIGN
 def pings(scene: Scene) -> None:
     client, server = scene.pair(inward=0.1, outward=0.5)
     options = scene.rotate(
-        "-i 1", "-i 0.2", "-i 0.5 -s 1472", "-i 0.05", "-i 1 -s 8000", "-i 0.02 -c 300", "-i 0.2 -s 1400"
+        "-i 1", "-i 0.2", "-i 0.5 -s 1472", "-i 0.05", "-i 1 -s 8000", "-i 0.04 -c 300", "-i 0.2 -s 1400"
     )
     if scene.chance(0.2):
         drop(server, "icmp type echo-request")

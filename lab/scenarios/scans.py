@@ -1,5 +1,7 @@
 """Port scans and host sweeps."""
 
+import socket
+
 from lab.catalogue import scenario
 from lab.host import Host
 from lab.scene import Scene, drop
@@ -14,11 +16,16 @@ BANNERS = {
 }
 
 
+def greet(connection: socket.socket) -> None:
+    connection.sendall(BANNERS[connection.getsockname()[1]])
+    receive(connection)
+
+
 def furnish(scene: Scene, host: Host) -> None:
     """Open a few ports; the others refuse or, behind a firewall, stay silent."""
     ports = scene.rng.sample(sorted(BANNERS), scene.count(1, 12))
     for port in ports:
-        serve(scene, host, port, lambda peer: (peer.sendall(BANNERS[peer.getsockname()[1]]), receive(peer)))
+        serve(scene, host, port, greet)
     if scene.chance(0.35):
         drop(host, f"meta l4proto {{ tcp, udp }} th dport != {{ {', '.join(map(str, ports))} }}")
 
@@ -43,7 +50,11 @@ def nmap_ports(scene: Scene) -> None:
 @scenario("portscan", takes=5, slow=True)
 def nmap_slow(scene: Scene) -> None:
     delay = scene.rotate(100, 400, 1000, 2500, 5000)
-    nmap(scene, f"{scene.pick('-sS', '-sT', '-sS', '-sU')} -F -Pn --scan-delay {delay}ms", min(150, delay / 12 + 10))
+    nmap(
+        scene,
+        f"{scene.pick('-sS', '-sS', '-sS', '-sU')} -F -Pn --max-retries 0 --scan-delay {delay}ms",
+        min(150, delay / 12 + 10),
+    )
 
 
 @scenario("portscan")

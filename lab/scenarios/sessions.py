@@ -6,7 +6,7 @@ from lab import servers
 from lab.catalogue import scenario
 from lab.scene import Scene
 from lab.standins import telnet
-from lab.standins.logins import ssh_with_key, ssh_with_password, telnet_server
+from lab.standins.logins import ftp_commands, ssh_with_key, ssh_with_password, telnet_server
 from lab.standins.sockets import dial, receive_until
 from lanwarden.classes import BENIGN
 
@@ -86,13 +86,10 @@ def ftp_login(scene: Scene) -> None:
 
     def log_in() -> None:
         for turn in scene.every(gap, 0.3, mistakes + 1 if mistakes else 15):
-            with dial(scene, server, port) as connection:
-                receive_until(connection, b"220 ")
-                right = turn >= mistakes
-                account = [f"USER {servers.USER}", f"PASS {scene.password if right else scene.password[::-1]}"]
-                for line in account + ["SYST", "PWD", "TYPE I", f"MKD {scene.word()}", "SIZE a.jpg", "QUIT"] * right:
-                    connection.sendall(f"{line}\r\n".encode())
-                    receive_until(connection, b"\n")
+            right = turn >= mistakes
+            account = [f"USER {servers.USER}", f"PASS {scene.password if right else scene.password[::-1]}"]
+            work = ["SYST", "PWD", "TYPE I", f"MKD {scene.word()}", "SIZE a.jpg", "QUIT"]
+            ftp_commands(scene, server, port, account + work * right)
 
     scene.begin(f"mistyped {mistakes} times" if mistakes else f"logs in every {gap:.1f} s")
     scene.act(client, log_in, 50)

@@ -10,13 +10,16 @@ from lab.host import Host
 from lab.scene import Scene, throttle
 from lab.standins.browser import ACCEPT, BROWSERS, FORM
 from lab.standins.sockets import dial, family, receive
+from lab.standins.webapp import WebApp
 
 CAPITALS = string.ascii_uppercase
 MIXED = string.ascii_letters + string.digits
 
 
-def stage(scene: Scene, ipv6: float = 0.25) -> tuple[Host, Host, int]:
+def stage(scene: Scene, ipv6: float = 0.25, takes_forms: bool = False) -> tuple[Host, Host, int]:
     attacker, victim = scene.pair(ipv6=ipv6)
+    if takes_forms and scene.chance(0.75):  # most servers of plain files refuse a POST without waiting for its body
+        return attacker, victim, WebApp(scene, victim).port
     return attacker, victim, servers.web(scene, victim)
 
 
@@ -118,7 +121,7 @@ def keep_alive_flood(scene: Scene) -> None:
 
 
 def slowhttptest(scene: Scene, mode: str, path: str) -> None:
-    attacker, victim, port = stage(scene, ipv6=0)
+    attacker, victim, port = stage(scene, ipv6=0, takes_forms=mode.startswith("-B"))
     options = f"{mode} -c {scene.count(50, 900)} -r {scene.count(15, 300)} -l {scene.rng.randint(20, 40)}"
     scene.begin(f"slowhttptest {options}", [attacker], [victim])
     url = f"http://{scene.endpoint(victim, port)}{path}"
@@ -145,7 +148,7 @@ def slowhttptest_read(scene: Scene) -> None:
 
 def hold(scene: Scene, manner: str) -> None:
     """Open many connections and keep each one busy with a trickle."""
-    attacker, victim, port = stage(scene)
+    attacker, victim, port = stage(scene, takes_forms=manner == "body")
     sockets, gap, rate = scene.count(30, 400), scene.spread(2, 15), scene.spread(30, 2000)
     agent = f"User-Agent: {scene.pick(*BROWSERS)}\r\n"
     host = f"Host: {scene.endpoint(victim, port)}\r\n"

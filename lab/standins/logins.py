@@ -1,18 +1,19 @@
 """Logging in to the lab's own servers, rightly or wrongly."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from lab import servers
 from lab.host import Host
 from lab.scene import HOME, Scene
 from lab.standins import telnet
 from lab.standins.browser import Browser, basic
+from lab.standins.sockets import dial, receive_until
 from lab.standins.webapp import PROTECTED_PATHS
 
 SSH = "ssh -F none -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -o LogLevel=error"
 FIELD_NAMES = (
     ("username", "password"), ("user", "pass"), ("log", "pwd"), ("email", "password"), ("login", "passwd"),
-    ("j_username", "j_password"), ("u", "p"),
+    ("j_username", "j_password"), ("uname", "psw"),
 )  # fmt: skip
 WEB_LOGINS = ("form", "query", "json", "basic", "form")
 
@@ -35,6 +36,15 @@ def ssh_with_key(scene: Scene, client: Host, server: Host, unknown_keys: int = 0
         client.run("ssh-keygen", "-q", "-N", "", "-t", "ed25519", "-f", key)
     scene.write(server, f"{servers.USER}/.ssh/authorized_keys", client.path(f"{keys[-1]}.pub").read_text())
     return [*SSH.split(), *(f"-i{key}" for key in keys), f"-p{port}", f"{servers.USER}@{scene.at(server)}"]
+
+
+def ftp_commands(scene: Scene, server: Host, port: int, lines: Iterable[str]) -> None:
+    """One connection, on which each command waits for its answer."""
+    with dial(scene, server, port) as connection:
+        receive_until(connection, b"220 ")
+        for line in lines:
+            connection.sendall(f"{line}\r\n".encode())
+            receive_until(connection, b"\n")
 
 
 def telnet_server(scene: Scene, host: Host) -> int:

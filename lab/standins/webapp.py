@@ -22,6 +22,7 @@ LOGIN_PATHS = (
     "/cgi-bin/luci", "/user/signin", "/rest/user/login", "/j_security_check", "/session",
 )  # fmt: skip
 PROTECTED_PATHS = ("/admin/", "/manager/html", "/cgi-bin/status", "/private/")
+DIGEST_PATH = "/cgi-bin/snapshot.jpg"
 WELCOME = "Welcome"
 WORDS = (
     "the a of and to in for with on home light kitchen garden photo music order price list recipe weather report "
@@ -51,7 +52,7 @@ class WebApp:
         self._software = scene.pick("Apache/2.4.57 (Debian)", "nginx", "Apache/2.2.8 (Ubuntu) DAV/2", "uhttpd")
         self._page_words = scene.count(30, 1200)
         self._compresses = scene.chance(0.5)
-        self._refusal = scene.pick(200, 200, 200, 302, 302, 401, 403)
+        self.refusal = scene.pick(200, 200, 200, 302, 302, 401, 403)
         self._sql_error = scene.pick(200, 500, None)
         self._head_apart = scene.chance(0.3)
         serve(scene, host, self.port, self._converse)
@@ -94,6 +95,9 @@ class WebApp:
             if base64.b64encode(f"{USER}:{self.scene.password}".encode()).decode() in head:
                 return 200, "text/html", self._page(path, WELCOME), ""
             return 401, "text/html", b"<h1>401 Unauthorized</h1>\n", 'WWW-Authenticate: Basic realm="device"\r\n'
+        if path == DIGEST_PATH and "Authorization: Digest" not in head:
+            challenge = f'WWW-Authenticate: Digest realm="camera", qop="auth", nonce="{self.scene.word(32, 32)}"\r\n'
+            return 401, "text/html", b"<h1>401 Unauthorized</h1>\n", challenge
         if path == self.login_path and given:
             return self._log_in(path, self.scene.password in given, body.startswith("{"))
         if content_type := ASSETS.get(path.rpartition(".")[2]):
@@ -113,14 +117,14 @@ class WebApp:
     def _log_in(self, path: str, right: bool, as_json: bool) -> Reply:
         if as_json:
             answer = {"message": WELCOME, "token": self.scene.word(60, 90)} if right else {"error": "bad credentials"}
-            status = 200 if right or self._refusal == 200 else 401
+            status = 200 if right or self.refusal == 200 else 401
             return status, "application/json", json.dumps(answer).encode(), ""
         cookie = f"Set-Cookie: session={self.scene.word(26, 26)}; path=/\r\n" * right
-        if self._refusal == 302:
+        if self.refusal == 302:
             return 302, "text/html", b"", f"{cookie}Location: {'/index.php' if right else path}\r\n"
         if right:
             return 200, "text/html", self._page("/", WELCOME), cookie
-        return self._refusal, "text/html", self._page(path, "Username and/or password incorrect."), ""
+        return self.refusal, "text/html", self._page(path, "Username and/or password incorrect."), ""
 
     def _page(self, path: str, message: str) -> bytes:
         text = prose(random.Random(path), self._page_words)
@@ -137,5 +141,6 @@ def certificate(host: Host) -> tuple[str, str]:
 
 def _tls_context(host: Host) -> ssl.SSLContext:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(*map(host.path, certificate(host)))
+    public, private = certificate(host)
+    context.load_cert_chain(host.path(public), host.path(private))
     return context
