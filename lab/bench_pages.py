@@ -50,7 +50,7 @@ def full_history() -> Records:
                 time=moment,
                 last_time=moment,
                 source=ip_address(culprit["addresses"]) if culprit else OUTSIDE + number,
-                mac=culprit and culprit["mac"],
+                mac=culprit["mac"] if culprit else None,
                 target=ip_address(victim["addresses"]),
                 attack=dice.choice(ATTACKS),
                 confidence=0.99,

@@ -5,6 +5,7 @@ from typing import Any
 
 from flask import Blueprint, Response, abort, request
 
+from lanwarden.errors import UserError
 from lanwarden.report.metrics import exposition
 from lanwarden.web import sensor
 from lanwarden.web.health import health
@@ -60,7 +61,7 @@ def unblock() -> dict[str, Any]:
         match request.get_json(force=True, silent=True):
             case {"subject": str(subject)}:
                 return {"message": sensor.change("unblock", subject=subject)}
-    abort(400, 'Send JSON such as {"subject": "192.168.1.23"}, with an address, a MAC or the id of a block.')
+    raise UserError('Send JSON such as {"subject": "192.168.1.23"}, with an address, a MAC or the id of a block.')
 
 
 @pages.get("/metrics")

@@ -2,6 +2,8 @@
 
 import secrets
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from math import ceil
 
 from flask import Blueprint, g, make_response, redirect, render_template, request, url_for
@@ -19,6 +21,7 @@ YEAR = 365 * 86400
 
 pages = Blueprint("auth", __name__)
 _hashing = threading.Lock()  # one at a time bounds the memory and CPU that guessers can take
+_strangers = threading.Semaphore(2)  # fewer than the server's threads, so that one is always left for the owner
 
 
 class TooManyAttempts(UserError):
@@ -31,7 +34,8 @@ def sign_in() -> Response:
     if request.method != "POST":
         return onward if g.session else make_response(render_template("sign_in.html"))
     try:
-        _check_password(request.form.get("password", ""))
+        with nullcontext() if _known_browser() else _strangers_turn():
+            _check_password(request.form.get("password", ""))
     except UserError as error:
         status = 429 if isinstance(error, TooManyAttempts) else 403
         return make_response(render_template("sign_in.html", error=error), status)
@@ -53,6 +57,16 @@ def change_password() -> Response:
     _check_password(request.form["current"])
     site().credentials.set_password(request.form["new"])
     return _with_new_session(done("Password changed. Other browsers are signed out."))
+
+
+@contextmanager
+def _strangers_turn() -> Iterator[None]:
+    if not _strangers.acquire(blocking=False):
+        raise TooManyAttempts("Others are trying to sign in. Try again in a moment.")
+    try:
+        yield
+    finally:
+        _strangers.release()
 
 
 def _check_password(password: str) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
-from math import floor, log10
+from math import ceil, floor, log10
 from typing import NamedTuple
 
 HEIGHT = 100
@@ -33,6 +33,10 @@ class Chart:
     times: list[tuple[float, str]]  # percent of the width, and label
     tips: list[str]  # one a period
 
+    @property
+    def blank(self) -> bool:
+        return not any(any(one.values) for one in self.series)
+
 
 def lines(starts: Sequence[datetime], series: Sequence[Series], text: Callable[[float], str]) -> Chart:
     top = ceiling(max((value or 0 for one in series for value in one.values), default=0))
@@ -53,7 +57,7 @@ def lines(starts: Sequence[datetime], series: Sequence[Series], text: Callable[[
 
 def stacked_counts(starts: Sequence[datetime], series: Sequence[Series]) -> Chart:
     totals = [sum(one.values[at] or 0 for one in series) for at in range(len(starts))]
-    top = ceiling(max(2, *totals))
+    top = 2 * ceiling(ceil(max(totals) / 2))  # so that the middle is a whole number too
     bases = [float(HEIGHT)] * len(starts)
     shapes = []
     for one in series:
@@ -72,11 +76,11 @@ def stacked_counts(starts: Sequence[datetime], series: Sequence[Series]) -> Char
 
 
 def ceiling(highest: float) -> float:
-    """A round top for the axis, whose half is round too."""
+    """A round top for the axis."""
     if highest <= 0:
         return 1
     magnitude = 10.0 ** floor(log10(highest))
-    return next(step * magnitude for step in (1, 2, 4, 6, 8, 10) if step * magnitude >= highest)
+    return next(step * magnitude for step in (1, 2, 3, 4, 6, 8, 10) if step * magnitude >= highest)
 
 
 def _runs(values: Sequence[float | None], top: float) -> list[list[tuple[float, float]]]:

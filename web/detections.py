@@ -97,12 +97,9 @@ def _incident(number: int) -> sqlite3.Row:
 
 
 def _device_choices(chosen: str) -> list[tuple[str, str]]:
-    labels = {
-        device["mac"]: device["name"] or next(iter(device["addresses"]), device["mac"])
-        for device in directory().devices[:MOST_DEVICES_OFFERED]
-    }
+    labels = {device["mac"]: device["label"] for device in directory().devices[:MOST_DEVICES_OFFERED]}
     if chosen not in ("", OUTSIDE):
-        labels.setdefault(chosen, directory().name(chosen) or chosen)
+        labels.setdefault(chosen, directory().label(chosen))
     return [(OUTSIDE, "Outside sources"), *sorted(labels.items(), key=lambda choice: choice[1].casefold())]
 
 

@@ -18,7 +18,7 @@ pages = Blueprint("devices", __name__)
 def page() -> str:
     found = directory().matching(request.args.get("q", "").strip())
     # An order that holds still while the page updates.
-    found.sort(key=lambda one: (not one["active"], not one["name"], (one["name"] or one["mac"]).casefold(), one["mac"]))
+    found.sort(key=lambda one: (not one["active"], not one["name"], one["label"].casefold(), one["mac"]))
     shown = Page(len(found), PAGE_SIZE)
     devices = found[shown.window]
     targeted = _incidents_by("target", [address for device in devices for address in device["addresses"]])

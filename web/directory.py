@@ -18,6 +18,7 @@ class Directory:
         for device in reversed(self.devices):  # an address belongs to the device that was seen last
             device["name"] = _plain(device["owner_name"] or device["dhcp_name"] or "") or None
             device["addresses"] = device["addresses"].split()
+            device["label"] = device["name"] or next(iter(device["addresses"]), device["mac"])
             device["active"] = time.time() - device["last_seen"] < ACTIVE_SECONDS
             self._by_key.update(dict.fromkeys([device["mac"], *device["addresses"]], device))
 
@@ -27,6 +28,11 @@ class Directory:
     def name(self, mac_or_address: str | None) -> str | None:
         device = self.find(mac_or_address)
         return device["name"] if device else None
+
+    def label(self, mac_or_address: str) -> str:
+        """The name, or else an address, which says more than a MAC."""
+        device = self.find(mac_or_address)
+        return device["label"] if device and (device["name"] or device["mac"] == mac_or_address) else mac_or_address
 
     def matching(self, words: str) -> list[sensor.Record]:
         wanted = words.casefold()
@@ -47,7 +53,7 @@ def in_plain_words(sentence: str) -> str:
 
     def name(match: re.Match[str]) -> str:
         word = match[0]
-        return title(word) if word in EXPLANATIONS else directory().name(word) or word
+        return title(word) if word in EXPLANATIONS else directory().label(word)
 
     return re.sub(r"[\w:.]*\w", name, sentence)
 

@@ -27,7 +27,7 @@ def health() -> Health:
     status = sensor.status()
     if status is None:
         return Health("broken", "Your network is not being watched", sensor.outage(), [], 0)
-    checks = sorted(status["checks"], key=lambda check: LEVELS.index(check["level"]))
+    checks = sorted([*status["checks"], *_undelivered(status)], key=lambda check: LEVELS.index(check["level"]))
     if checks and checks[0]["level"] == "problem":
         verdict = "broken", "Protection is not fully working", checks[0]["message"]
     elif status["mode"] == "observe":
@@ -39,3 +39,11 @@ def health() -> Health:
     else:
         verdict = "protecting", "Your network is protected", f"Watching {status['interface']}."
     return Health(*verdict, checks, status["blocks"])
+
+
+def _undelivered(status: sensor.Record) -> list[sensor.Record]:
+    """An owner who relies on notifications would take their silence for good news."""
+    if all(outcome["state"] != "failed" for outcome in status["deliveries"].values()):
+        return []
+    message, fix = "The latest notification or log event was not delivered.", "See Notifications in Settings."
+    return [{"name": "deliveries", "level": "warning", "message": message, "fix": fix}]

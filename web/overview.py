@@ -13,7 +13,7 @@ from lanwarden.web.queries import marks, rows
 from lanwarden.web.spans import DAY, HOUR, Span
 
 SPANS = {
-    "1h": Span("Hour", HOUR, TRAFFIC_SECONDS),
+    "1h": Span("Hour", HOUR, 120),
     "24h": Span("Day", DAY, HOUR),
     "7d": Span("Week", 7 * DAY, 6 * HOUR),
 }
@@ -61,7 +61,8 @@ def _detections(periods: range) -> charts.Chart:
 
 def _traffic(coarse: range, status: sensor.Record | None) -> charts.Chart:
     now = time.time()
-    periods = range(coarse.start, int(now) + 1, max(TRAFFIC_SECONDS, coarse.step // 4))
+    first = coarse.start // TRAFFIC_SECONDS * TRAFFIC_SECONDS
+    periods = range(first, int(now) + 1, max(TRAFFIC_SECONDS, coarse.step // 4))
     stored = {row[0]: row[1] for row in rows("SELECT time, bytes FROM traffic WHERE time >= ?", [periods.start])}
     fresh = {start: count for start, _, count in status["traffic"]} if status else {}
     uptime, run_bytes = (status["uptime"], status["bytes"]) if status else (0, 0)

@@ -41,8 +41,9 @@ def blocks(limit: int | None = None, offset: int = 0, incident_id: int | None = 
 
 
 def device_blocks() -> dict[str, str]:
-    """The action against each MAC."""
-    return {block["mac"]: block["action"] for block in _answer("blocked", devices_only=True) or []}
+    """The action in force against each MAC."""
+    found = _answer("blocked", devices_only=True) or []
+    return {block["mac"]: block["action"] for block in found if block["state"] == "applied"}
 
 
 def devices() -> list[Record]:

@@ -1,20 +1,21 @@
 """The dashboard on waitress, with limits that keep one device from using it up."""
 
+import ctypes
 import logging
 import socket
 from collections.abc import Sequence
 from typing import Any
 
 from flask import Flask
-from waitress import create_server
 from waitress.channel import HTTPChannel
-from waitress.server import BaseWSGIServer
+from waitress.server import BaseWSGIServer, create_server
 
 from lanwarden.web.security import MAX_REQUEST_BYTES
 
 THREADS = 3
 MAX_CONNECTIONS = 96
 IDLE_SECONDS = 30
+M_MMAP_THRESHOLD, M_ARENA_MAX = -3, -8  # from malloc.h
 
 
 class FairChannel(HTTPChannel):
@@ -32,6 +33,7 @@ class FairChannel(HTTPChannel):
 
 
 def run(app: Flask, sockets: Sequence[socket.socket]) -> None:
+    _keep_heap_small()
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     channels: dict[int, Any] = {}
     server = create_server(
@@ -52,3 +54,10 @@ def run(app: Flask, sockets: Sequence[socket.socket]) -> None:
         if isinstance(listener, BaseWSGIServer):
             listener.channel_class = FairChannel
     server.run()
+
+
+def _keep_heap_small() -> None:
+    """Left alone, glibc keeps the password hash's 8 MB in each thread for good. musl needs no telling."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(M_MMAP_THRESHOLD, 128 * 1024)
+        mallopt(M_ARENA_MAX, 1)

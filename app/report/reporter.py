@@ -36,6 +36,7 @@ class Reporter:
             self._logged["eve_file"] = Outlet("the EVE file", partial(eve.to_file, config.eve_file))
         if config.eve_syslog:
             self._logged["eve_syslog"] = Outlet("syslog", eve.to_syslog)
+        self._outlets: dict[str, Outlet[Any]] = {**self._pushed, **self._logged}
         # Kept apart, so that noise from outside never drowns news of a device at home.
         self._home_cooldown = Cooldown(config.notify_cooldown)
         self._outside_cooldown = Cooldown(config.notify_cooldown)
@@ -62,10 +63,10 @@ class Reporter:
             receiver.put(notice, retry=False)
 
     def deliveries(self) -> dict[str, dict[str, Any]]:
-        return {name: outlet.outcome() for name, outlet in (*self._pushed.items(), *self._logged.items())}
+        return {name: outlet.outcome() for name, outlet in self._outlets.items()}
 
     def close(self) -> None:
-        for outlet in (*self._pushed.values(), *self._logged.values()):
+        for outlet in self._outlets.values():
             outlet.close(CLOSING_SECONDS)
 
     def _notice(self, incident: "Incident", name: str | None, held_back: int) -> push.Notice:

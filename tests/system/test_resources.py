@@ -25,7 +25,7 @@ def test_work_and_traffic_show_up(sysfs):
         pass
     usage = sampler.sample(captured_bytes=1_000_000, drops=7)
     assert 0 < usage.own_cpu <= 100
-    assert 5e6 < usage.own_memory
+    assert usage.own_memory > 5e6
     assert 0 < usage.own_mbps <= 80
     assert usage.drops == 7
     assert sampler.sample(captured_bytes=1_000_000, drops=9).drops == 2

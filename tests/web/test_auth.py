@@ -1,7 +1,7 @@
 import time
 
 from lab.page_stage import PASSWORD
-from lanwarden.web import credentials
+from lanwarden.web import auth, credentials
 from lanwarden.web.app import create_app
 from lanwarden.web.credentials import SESSION_SECONDS, Credentials, ensure_password, reset_password
 
@@ -23,6 +23,13 @@ def test_a_guesser_is_stopped_and_the_owner_is_not(visitor, owner):
     assert [guesser.sign_in("wrong").status_code for _ in range(7)] == [403] * 5 + [429] * 2
     assert guesser.sign_in().status_code == 429
     assert owner.sign_in().status_code == 303
+    assert visitor("10.0.0.6").sign_in().status_code == 303
+
+
+def test_a_crowd_of_strangers_does_not_hold_up_a_known_browser(visitor, owner):
+    owner.submit("/sign-out")
+    with auth._strangers_turn(), auth._strangers_turn():
+        assert (visitor("10.0.0.6").sign_in().status_code, owner.sign_in().status_code) == (429, 303)
     assert visitor("10.0.0.6").sign_in().status_code == 303
 
 

@@ -9,7 +9,7 @@ def hours(count):
     return [datetime(2030, 3, 4, 5) + timedelta(hours=hour) for hour in range(count)]
 
 
-@pytest.mark.parametrize(("highest", "top"), [(0, 1), (0.03, 0.04), (3, 4), (10, 10), (11, 20), (870, 1000)])
+@pytest.mark.parametrize(("highest", "top"), [(0, 1), (0.035, 0.04), (3, 3), (10, 10), (11, 20), (870, 1000)])
 def test_ceiling(highest, top):
     assert ceiling(highest) == pytest.approx(top)
 

@@ -21,3 +21,11 @@ def test_idle_connections_from_one_address_do_not_keep_another_out(stage):
         assert status() == 200
         owner.close()
         assert status() == 200
+
+
+def test_malformed_and_oversized_requests_are_refused(stage):
+    address = stage.serve().removeprefix("http://")
+    for headers, status in (({"Host": "["}, 400), ({"Content-Length": "1000000000"}, 413)):
+        with closing(HTTPConnection(address, timeout=20)) as connection:
+            connection.request("POST", "/sign-in", headers=headers)
+            assert connection.getresponse().status == status

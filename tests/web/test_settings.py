@@ -33,6 +33,9 @@ def test_a_secret_is_used_and_kept_but_never_shown(owner, stage, caplog):
         owner.submit("/settings/test")
         sent = receiver.next()
         wait_until(lambda: "Webhook: delivered" in owner.read("/settings"))
+        receiver.statuses = [404]
+        owner.submit("/settings/test")
+        wait_until(lambda: "was not delivered" in owner.read("/"))
     assert (sent.path, json.loads(sent.body)["type"]) == ("/s3cret", "test")
     assert "s3cret" not in "".join([*pages, owner.read("/blocked"), caplog.text])
     owner.submit("/settings", webhook_url="", remove="webhook_url")
