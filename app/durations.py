@@ -8,7 +8,7 @@ def spoken(seconds: float) -> str:
     left = round(seconds)
     if left < 120:
         return f"{left} s"
-    parts = []
+    parts: list[str] = []
     for unit, length in UNITS:
         count, left = divmod(left, length)
         if count or parts:

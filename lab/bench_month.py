@@ -20,7 +20,7 @@ from lanwarden.capture.packets import ACK, RST, SLACK, SYN, TCP, UDP, Packets
 from lanwarden.cli.terminal import table
 from lanwarden.config import DAY, Config
 from lanwarden.detect.engine import load_model
-from lanwarden.service.demo import NoFirewall
+from lanwarden.service.no_firewall import NoFirewall
 from lanwarden.service.sensor import ROUTINE_SECONDS, Sensor
 from lanwarden.service.warden import Warden
 from lanwarden.store.store import Store

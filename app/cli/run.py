@@ -3,6 +3,7 @@
 import argparse
 from contextlib import ExitStack
 
+from lanwarden.service.child import Child
 from lanwarden.service.process import Process
 
 
@@ -15,9 +16,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     process = Process()
     process.reload_on_hangup()
+    child = Child.forked()
     from lanwarden.service.live import Live
 
     overrides = {name: value for name in ("interface", "listen") if (value := getattr(args, name))}
     with ExitStack() as cleanup:
-        Live(cleanup, process, args.config, overrides).capture()
+        Live(cleanup, process, child, args.config, overrides).capture()
     return 0

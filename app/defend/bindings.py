@@ -112,11 +112,11 @@ class Bindings:
     def _note(self, minute: int, how: int, mac: int, key: Key) -> None:
         users = self._by_address.get(key)
         if users and (binding := users.get(mac)):
-            if not binding.used and how != RECEIVED:  # its place in line dates from its first use
-                users[mac] = users.pop(mac)
+            if how != RECEIVED:
+                if binding.how == RECEIVED:  # its place in line dates from its first use
+                    users[mac] = users.pop(mac)
+                binding.last = max(binding.last, minute)
             binding.how |= how
-            if how != RECEIVED and minute > binding.last:
-                binding.last = minute
         elif (
             self._room[how == ANNOUNCED]
             and len(users or ()) < USERS_PER_ADDRESS

@@ -59,7 +59,7 @@ class Blocks:
         self._first_end = float("inf")
 
     def has_room(self, kind: str) -> bool:
-        return kind in ("device", "inbound") or len(self.active) < MAX_BLOCKS or bool(self._limits)
+        return kind == "inbound" or len(self.active) < MAX_BLOCKS or bool(self._limits)
 
     def put(self, block: Block) -> None:
         """The oldest limit gives way when there are too many, so forged sources never crowd out a block."""

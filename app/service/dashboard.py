@@ -1,10 +1,11 @@
 """Binds the dashboard's addresses and keeps its process running."""
 
 import errno
+import json
 import logging
 import os
 import socket
-import subprocess
+import stat
 import sys
 import time
 from collections.abc import Sequence
@@ -14,22 +15,24 @@ from pathlib import Path
 from lanwarden.config import ON_OPENWRT
 from lanwarden.config_values import Listen
 from lanwarden.errors import UserError
-from lanwarden.service.sandbox import dashboard_user
-from lanwarden.store.schema import DATABASE, SPARE
+from lanwarden.service.child import Child
+from lanwarden.store.folder import dashboard_user, may_enter
 from lanwarden.web.credentials import ensure_password
 
 IP_FREEBIND = 15
 BUSY_SECONDS = 1.0  # the dashboard of a killed sensor holds the port for a moment longer
-RESTART_SECONDS = 5.0
+RESTART_SECONDS = 2.0
 
 log = logging.getLogger(__name__)
 
 
 class Dashboard:
-    def __init__(self, state_dir: Path, demo: bool = False) -> None:
-        self._state_dir, self._demo = state_dir, demo
+    """`waiting` is a process that is ready to serve, for the first start."""
+
+    def __init__(self, state_dir: Path, demo: bool = False, waiting: Child | None = None) -> None:
+        self._state_dir, self._demo, self._waiting = state_dir, demo, waiting
         self._sockets: dict[Listen, socket.socket] = {}
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: Child | None = None
         self._started = 0.0
         self.addresses: tuple[Listen, ...] = ()  # as bound: with the port that a 0 became
 
@@ -65,26 +68,20 @@ class Dashboard:
         return password is not None
 
     def keep_running(self) -> None:
-        if self._process and self._process.poll() is not None and time.monotonic() > self._started + RESTART_SECONDS:
-            log.error("The dashboard ended with status %d; starting it again.", self._process.returncode)
+        status = self._process.exit_status() if self._process else None
+        if status is not None and time.monotonic() > self._started + RESTART_SECONDS:
+            log.error("The dashboard ended with status %d; starting it again.", status)
             self.stop()
         if self._process is None and self._sockets:
-            handles = [each.fileno() for each in self._sockets.values()]
-            arguments = [str(self._state_dir), "demo" if self._demo else "live", *map(str, handles)]
-            # -P: root must not import from the current folder.
-            command = [sys.executable, "-P", "-m", "lanwarden.service.dashboard_main", *arguments]
-            self._process = subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, pass_fds=handles
-            )
+            self._process, self._waiting = self._waiting or Child.spawned(), None
             self._started = time.monotonic()
+            message = json.dumps([str(self._state_dir), self._demo]).encode()
+            with suppress(ConnectionError):  # it has ended already, which the next call sees
+                socket.send_fds(self._process.channel, [message], [each.fileno() for each in self._sockets.values()])
 
     def stop(self) -> None:
         if self._process:
-            assert self._process.stdin
-            self._process.stdin.close()
-            with suppress(PermissionError):  # it is another user's, and ends by itself now
-                self._process.kill()
-            self._process.wait()
+            self._process.end()
         self._process = None
 
     def close(self) -> None:
@@ -94,19 +91,16 @@ class Dashboard:
 
 
 def share_state(state_dir: Path) -> None:
-    """Let the dashboard's user read the state, and write nothing but its own folder."""
-    user = dashboard_user()
+    """Let the dashboard's user into the state folder, where it may write to `web` alone."""
+    user, own = dashboard_user(), state_dir / "web"
     with suppress(OSError):  # a disk that takes no change is reported by the store
-        (state_dir / "web").mkdir(mode=0o700, parents=True, exist_ok=True)
-        if os.geteuid() == 0:
-            folder = state_dir.stat()
-            os.chown(state_dir, -1, user.gid)
-            os.chmod(state_dir, folder.st_mode | 0o2050)  # new files take the folder's group
-            for name in (SPARE, DATABASE, f"{DATABASE}-wal", f"{DATABASE}-shm"):
-                with suppress(FileNotFoundError):
-                    os.chown(state_dir / name, -1, user.gid, follow_symlinks=False)
-            if (state_dir / "web").stat().st_uid != user.uid:
-                for path in (*(state_dir / "web").iterdir(), state_dir / "web"):
+        own.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if os.geteuid() != user.uid:
+            if not may_enter(user, state_dir):
+                os.chown(state_dir, -1, user.gid)
+                os.chmod(state_dir, state_dir.stat().st_mode | stat.S_IXGRP)
+            if own.stat().st_uid != user.uid:
+                for path in (*own.iterdir(), own):
                     os.chown(path, *user, follow_symlinks=False)
 
 

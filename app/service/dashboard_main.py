@@ -1,5 +1,6 @@
-"""The dashboard's process: `python -m ... STATE_DIR demo|live SOCKET...`. It ends when its stdin closes."""
+"""The dashboard's process. The sensor sends it its sockets over a channel, and it ends when that closes."""
 
+import json
 import logging
 import os
 import signal
@@ -10,34 +11,36 @@ from pathlib import Path
 
 import lanwarden.model
 import lanwarden.web
-from lanwarden.service.sandbox import dashboard_user, give_up_privileges
+from lanwarden.service.sandbox import give_up_privileges
+from lanwarden.store.folder import dashboard_user
 
 NICENESS = 5  # capture comes first
+MAX_SOCKETS = 64
 
 
-def main(state_dir: Path, demo: bool, sockets: list[socket.socket]) -> None:
+def main(channel: socket.socket) -> None:
     for each in (signal.SIGINT, signal.SIGHUP):  # meant for the sensor
         signal.signal(each, signal.SIG_IGN)
-    logging.basicConfig(format="dashboard: %(message)s")
-    code = (
-        sys.prefix,
-        sys.base_prefix,
-        *sys.path,
-        *lanwarden.__path__,
-        *lanwarden.web.__path__,
-        *lanwarden.model.__path__,
-    )
-    give_up_privileges(dashboard_user(), [state_dir, state_dir / "web", *map(Path, code)])
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    logging.basicConfig(format="dashboard: %(message)s", force=True, level=logging.WARNING)
+    message, handles, *_ = socket.recv_fds(channel, 1 << 16, MAX_SOCKETS)
+    if not message:
+        return
+    folder, demo = json.loads(message)
+    state_dir = Path(folder).resolve()
+    packages = (*lanwarden.__path__, *lanwarden.web.__path__, *lanwarden.model.__path__)
+    code = map(Path, (sys.prefix, sys.base_prefix, *sys.path, *packages))
+    give_up_privileges(dashboard_user(), [state_dir, state_dir / "web", *code])
     os.chdir("/")
     os.nice(NICENESS)
-    threading.Thread(target=_end_with_sensor, daemon=True).start()
-    lanwarden.web.serve(sockets, state_dir, demo)
+    threading.Thread(target=_end_with_sensor, args=(channel,), daemon=True).start()
+    lanwarden.web.serve([socket.socket(fileno=each) for each in handles], state_dir, demo)
 
 
-def _end_with_sensor() -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _end_with_sensor(channel: socket.socket) -> None:
+    channel.recv(1)
     os._exit(0)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve(), sys.argv[2] == "demo", [socket.socket(fileno=int(each)) for each in sys.argv[3:]])
+    main(socket.socket(fileno=sys.stdin.fileno()))

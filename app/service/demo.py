@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -17,48 +17,24 @@ from lanwarden.capture.files import read_capture
 from lanwarden.capture.packets import Packets
 from lanwarden.config import Config, load_config, save_config
 from lanwarden.config_values import DEFAULT_PORT, Listen
-from lanwarden.defend.firewall import FirewallState
-from lanwarden.defend.measure import Measure
 from lanwarden.detect.batches import take
 from lanwarden.detect.engine import load_model
 from lanwarden.errors import UserError
 from lanwarden.service.control import ControlServer
 from lanwarden.service.dashboard import Dashboard, share_state
+from lanwarden.service.no_firewall import NoFirewall
 from lanwarden.service.process import Process
-from lanwarden.service.sandbox import dashboard_user
 from lanwarden.service.sensor import Sensor
 from lanwarden.service.sensor_commands import SensorCommands
 from lanwarden.service.warden import Warden
+from lanwarden.store.folder import dashboard_user, lock_folder
 from lanwarden.store.records import Row
-from lanwarden.store.store import Store, lock_folder
+from lanwarden.store.store import Store
 from lanwarden.system.checks import OK, Check
-from lanwarden.system.network import NetworkFacts
 
 RECORDINGS = Path(lanwarden.__file__).parent / "demo"
 SLICE_SECONDS = 0.1
 LOOPBACK = "127.0.0.1"
-
-
-class NoFirewall:
-    """Takes every measure and drops nothing."""
-
-    def __init__(self) -> None:
-        self._state = FirewallState(bridged=True)
-
-    def set_network(self, facts: NetworkFacts, dashboard: Sequence[Listen]) -> None:
-        pass
-
-    def enforce(self, wanted: Mapping[Measure, float]) -> None:
-        self._state = replace(self._state, applied=frozenset(wanted))
-
-    def state(self) -> FirewallState:
-        return self._state
-
-    def settle(self, timeout: float) -> bool:
-        return True
-
-    def close(self) -> None:
-        pass
 
 
 class Demo:

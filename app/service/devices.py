@@ -60,7 +60,7 @@ class Devices:
 
     def name(self, mac: str | None) -> str | None:
         device = self._devices.get(mac or "")
-        return device and (device.owner_name or device.dhcp_name)
+        return device.owner_name or device.dhcp_name if device else None
 
     def rename(self, mac: str, name: str) -> None:
         if mac not in self._devices:

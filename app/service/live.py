@@ -15,13 +15,14 @@ from lanwarden.defend.firewall_keeper import open_firewall
 from lanwarden.detect.engine import load_model
 from lanwarden.errors import UserError
 from lanwarden.service.bridge import BridgeWatch
+from lanwarden.service.child import Child
 from lanwarden.service.control import ControlServer
 from lanwarden.service.dashboard import Dashboard, share_state
 from lanwarden.service.process import Process
-from lanwarden.service.sandbox import dashboard_user
 from lanwarden.service.sensor import Sensor
 from lanwarden.service.sensor_commands import SensorCommands
 from lanwarden.service.warden import Warden, claim_firewall
+from lanwarden.store.folder import dashboard_user
 from lanwarden.store.records import Row
 from lanwarden.store.store import Store
 from lanwarden.system.checks import PROBLEM, WARNING, Check, Traffic, from_error, health
@@ -44,7 +45,7 @@ class Live:
     demo = False
 
     def __init__(
-        self, cleanup: ExitStack, process: Process, config_path: str | None, overrides: Mapping[str, str]
+        self, cleanup: ExitStack, process: Process, child: Child, config_path: str | None, overrides: Mapping[str, str]
     ) -> None:
         self._process, self._config_path, self._overrides = process, config_path, overrides
         self._troubles: dict[str, Check] = {}
@@ -58,7 +59,7 @@ class Live:
         store = cleanup.enter_context(closing(Store(config.state_dir)))
         cleanup.enter_context(claim_firewall(config))
         share_state(config.state_dir)
-        self._dashboard = dashboard = cleanup.enter_context(closing(Dashboard(config.state_dir)))
+        self._dashboard = dashboard = cleanup.enter_context(closing(Dashboard(config.state_dir, waiting=child)))
         dashboard.listen(facts.dashboard(config.listen), found=not config.listen.address)
         model = load_model(config.model)
         firewall = open_firewall(config)

@@ -2,34 +2,16 @@
 
 import ctypes
 import os
-import pwd
-import stat
 import struct
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
-USERS = ("lanwarden", "nobody")
-NOBODY = 65534
+from lanwarden.store.folder import User, may_enter
 
 # From linux/prctl.h, linux/capability.h, linux/sched.h and linux/mount.h.
 SET_NO_NEW_PRIVS, CAPABILITY_VERSION, NEW_MOUNTS = 38, 0x20080522, 0x20000
 BIND, RECURSIVE, PRIVATE = 0x1000, 0x4000, 0x40000
-
-
-class User(NamedTuple):
-    uid: int
-    gid: int
-
-
-def dashboard_user() -> User:
-    if os.geteuid():
-        return User(os.geteuid(), os.getegid())
-    for name in USERS:
-        with suppress(KeyError):
-            return User(*pwd.getpwnam(name)[2:4])
-    return User(NOBODY, NOBODY)
 
 
 def give_up_privileges(user: User, needed: Iterable[Path]) -> None:
@@ -66,14 +48,7 @@ def _uncover(user: User, needed: Iterable[Path]) -> None:
 
 
 def _closed_parent(path: Path, user: User) -> Path | None:
-    for parent in reversed(path.parents):
-        status = parent.stat()
-        search = (
-            stat.S_IXUSR if status.st_uid == user.uid else stat.S_IXGRP if status.st_gid == user.gid else stat.S_IXOTH
-        )
-        if not status.st_mode & search:
-            return parent
-    return None
+    return next((parent for parent in reversed(path.parents) if not may_enter(user, parent)), None)
 
 
 def _mount(source: str, target: str | Path, flags: int) -> None:

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from sqlite_utils import Database
 
 from lanwarden.errors import UserError
+from lanwarden.store.folder import dashboard_user
 from lanwarden.store.schema import MIGRATIONS
 
 Result = TypeVar("Result")
@@ -66,7 +67,11 @@ class DatabaseFile:
 
     def _open(self) -> Database:
         if not self.path.exists():
-            os.close(os.open(self.path, os.O_CREAT, 0o640))  # SQLite gives its other files the same mode
+            os.close(os.open(self.path, os.O_CREAT, 0o600))
+        for suffix in ("", *COMPANIONS):  # SQLite gives new companions the main file's owner and mode
+            with suppress(OSError):
+                os.chown(f"{self.path}{suffix}", -1, dashboard_user().gid)
+                os.chmod(f"{self.path}{suffix}", 0o640)
         self._inode = self.path.stat().st_ino
         self.generation += 1
         connection = sqlite3.connect(self.path, timeout=2, check_same_thread=False)

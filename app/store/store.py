@@ -1,6 +1,5 @@
 """The state folder: the database, and a second copy of what protection rests on."""
 
-import fcntl
 import json
 import os
 from collections.abc import Callable
@@ -10,8 +9,8 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from lanwarden.errors import UserError
 from lanwarden.store.database import DatabaseFile, StoreError, put
+from lanwarden.store.folder import lock_folder
 from lanwarden.store.records import Row
 from lanwarden.store.schema import DATABASE, SPARE
 from lanwarden.store.standing import KEYS, Standing, as_row, read_standing
@@ -105,21 +104,3 @@ class Store:
         self._main.file.close()
         self._spare.file.close()
         os.close(self._folder)
-
-
-def lock_folder(state_dir: Path) -> int:
-    """A lock on the folder itself needs no writable disk, and ends with the process."""
-    try:
-        state_dir.mkdir(mode=0o750, parents=True, exist_ok=True)
-        folder = os.open(state_dir, os.O_RDONLY | os.O_DIRECTORY)
-    except OSError as error:
-        fix = "use sudo, or set LANWARDEN_STATE to another folder"
-        raise UserError(f"Cannot use the state folder {state_dir} ({error.strerror}); {fix}.") from None
-    try:
-        fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        os.close(folder)
-        raise UserError(
-            f"Another Lanwarden is already using {state_dir}; stop it, or see `lanwarden status`."
-        ) from None
-    return folder

@@ -28,6 +28,7 @@ def test_a_binding_is_confirmed_by_an_announcement_or_by_traffic_both_ways():
 def test_only_what_is_handed_outside_traffic_forwards():
     bindings = at_home()
     bindings.learn(batch([datagram(LAPTOP, STRANGER, None, ROUTER_MAC), datagram(STRANGER, NAS, LAPTOP_MAC)]))
+    bindings.learn(batch([datagram(NAS, group, None, LAPTOP_MAC) for group in ("224.0.0.251", "255.255.255.255")]))
     assert bindings.forwards(ROUTER_MAC)
     assert not bindings.forwards(LAPTOP_MAC)
 

@@ -6,7 +6,7 @@ import pytest
 
 from lanwarden.config import Config, save_config
 from lanwarden.detect.engine import load_model
-from lanwarden.service.demo import NoFirewall
+from lanwarden.service.no_firewall import NoFirewall
 from lanwarden.service.sensor import Sensor
 from lanwarden.service.sensor_commands import SensorCommands
 from lanwarden.service.warden import Warden

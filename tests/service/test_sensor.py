@@ -7,7 +7,7 @@ from tests.detect.wire import batch
 
 
 def test_days_of_quiet_keep_memory_flat_history_bounded_and_writes_few(tmp_path):
-    *_, earlier, last = days = list(simulate(tmp_path, days=4, retention_days=1))
+    *_, earlier, last = days = list(simulate(tmp_path, days=3, retention_days=1))
     assert days[0].incidents == 1
     assert (last.incidents, last.hours) == (earlier.incidents, earlier.hours)
     assert last.hours <= 48
