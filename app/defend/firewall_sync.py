@@ -14,8 +14,8 @@ from lanwarden.defend.measure import Kind, Measure
 from lanwarden.system.network import NetworkFacts
 
 CHECK_SECONDS = 2.0
-IDLE_CHECK_SECONDS = 30.0
 ROUTER_SECONDS = 10.0
+BRIDGE_RETRY_SECONDS = 60.0
 LISTING_SHARE = 0.02  # of the time, at most, goes to reading counters
 
 NO_BRIDGE = (
@@ -39,13 +39,13 @@ class Synchroniser:
         self._tables = tables
         self._held: dict[Measure, float] = {}
         self._context: frozenset[ruleset.Element] = frozenset()
-        self._loaded = False
+        self._present = False
         self._abilities: Abilities | None = None
         self._router: NetworkFacts | None = None
         self._guard = _Guard(frozenset(), frozenset())
         self._dropped: Counter[Measure] = Counter()
         self._dropped_before: Counter[Measure] = Counter()  # by elements that were since replaced
-        self._check_due = self._listing_due = self._router_due = 0.0
+        self._load_due = self._check_due = self._listing_due = self._router_due = 0.0
 
     def step(self, wishes: Wishes) -> FirewallState:
         error = None
@@ -58,7 +58,7 @@ class Synchroniser:
             try:
                 self._synchronise(wanted, wishes.context)
             except FirewallError as failure:
-                error, self._loaded, self._router_due = str(failure), False, 0.0
+                error, self._load_due, self._router_due = str(failure), 0.0, 0.0
         if error:
             failed |= {measure: error for measure, end in wanted.items() if self._held.get(measure) != end}
         warnings = warnings_for(self._abilities) if self._abilities else ()
@@ -98,18 +98,28 @@ class Synchroniser:
         return {measure: running[measure] for measure in wanted[:capacity]}, refused
 
     def _synchronise(self, wanted: dict[Measure, float], context: frozenset[ruleset.Element]) -> None:
-        if self._loaded:
+        """Rules cost every packet some time, so without measures the tables are only tried, and then removed."""
+        if time.monotonic() >= self._load_due or (wanted and not self._maintain(wanted, context)):
+            self._abilities = self._tables.load(context, _seconds_left(wanted))
+            self._held, self._context, self._present = wanted, context, True
+            self._load_due = math.inf if self._abilities.bridge else time.monotonic() + BRIDGE_RETRY_SECONDS
+            self._dropped_before = self._dropped.copy()
+            self._check_due = time.monotonic() + CHECK_SECONDS
+        if self._present and not wanted:
+            self._tables.remove()
+            self._held, self._present = {}, False
+
+    def _maintain(self, wanted: dict[Measure, float], context: frozenset[ruleset.Element]) -> bool:
+        """False if the tables have to be made anew."""
+        if self._present:
             try:
                 self._update(wanted, context)
                 if self._still_there():
-                    return
+                    return True
                 self._held = {}
             except FirewallError:
                 self._held = self._held if self._tables.intact() else {}
-        self._abilities = self._tables.load(context, _seconds_left(wanted))
-        self._held, self._context, self._loaded = wanted, context, True
-        self._dropped_before = self._dropped.copy()
-        self._check_due = time.monotonic() + CHECK_SECONDS
+        return False
 
     def _update(self, wanted: dict[Measure, float], context: frozenset[ruleset.Element]) -> None:
         if context != self._context:
@@ -120,7 +130,6 @@ class Synchroniser:
         if added or lifted:
             self._tables.change(_seconds_left(added), lifted)
             self._held = wanted
-            self._check_due = min(self._check_due, time.monotonic() + CHECK_SECONDS)
             for measure in added.keys() & self._dropped.keys():
                 self._dropped_before[measure] = self._dropped[measure]
 
@@ -128,10 +137,10 @@ class Synchroniser:
         started = time.monotonic()
         if started < self._check_due:
             return True
-        self._check_due = started + (CHECK_SECONDS if self._held else IDLE_CHECK_SECONDS)
+        self._check_due = started + CHECK_SECONDS
         if not self._tables.intact():
             return False
-        if not self._held or started < self._listing_due:
+        if started < self._listing_due:
             return True
         listed = Counter({ruleset.measure_of(each): packets for each, packets in self._tables.counters().items()})
         now = time.monotonic()

@@ -75,8 +75,8 @@ class Ubus:
             answer = json.loads(self._post(body.encode()))
             if "error" in answer:
                 return int(answer["error"]["code"]), {}
-            status, reply, *_ = [*answer["result"], {}]
-            return int(status), dict(reply)
+            status, *replies = answer["result"]
+            return int(status), dict(replies[0] if replies else {})
         except (ValueError, TypeError, LookupError):
             self.close()
             raise FirewallError(f"{self._router} has no ubus at {self._path}; install uhttpd-mod-ubus on it.") from None

@@ -14,6 +14,7 @@ from lanwarden.system.network import NetworkFacts
 
 DEFINITION = Path(__file__).with_name("ruleset.nft")
 INET, BRIDGE = "inet", "bridge"
+DHCP_PORTS = (67, 547)
 MAX_GUARDED_LEASES = 512  # they have to fit one request to a remote router
 
 _UNVERSIONED_SETS = {Kind.MAC: "mac", Kind.ARP: "claim"}
@@ -42,6 +43,7 @@ def measure_of(listed: Element) -> Measure:
 def context(facts: NetworkFacts, dashboard: Sequence[Listen]) -> frozenset[Element]:
     """The elements without a timeout, which say what a blocked device may still do."""
     elements = {Element("lan", f'"{facts.lan_device}"')} if facts.lan_device else set()
+    elements |= {Element("service", str(port)) for port in (*DHCP_PORTS, *(listen.port for listen in dashboard))}
     for listen in dashboard:
         bound = ip_address(listen.address)
         for address in facts.lan_addresses if bound.is_unspecified else [bound]:

@@ -12,6 +12,7 @@ from ipaddress import ip_address
 import pytest
 
 from lanwarden.config import Config
+from lanwarden.defend import firewall_sync
 from lanwarden.defend.firewall_keeper import open_firewall
 from lanwarden.defend.measure import Measure
 from lanwarden.system.discovery import discover
@@ -89,8 +90,10 @@ def test_a_blocked_device_loses_everything_but_the_dashboard(home, firewall, ver
     for host in (laptop, home.router):
         host.ip("neigh flush all")
     assert reaches(laptop, home.router.address(version), DASHBOARD)
-    enforce(firewall)
+    enforce(firewall, Measure.address("192.0.2.1"))
     assert all(reaches(laptop, target) for target in targets)
+    enforce(firewall)
+    assert "lanwarden" not in home.router.run("nft", "list", "tables").stdout
 
 
 def test_a_new_address_is_no_escape_from_a_mac_block(home, firewall):
@@ -266,7 +269,8 @@ def test_a_failed_block_is_shown_and_retried(home, firewall, wrap_nft):
     assert firewall.state().error is None and is_cut(home.laptop, home.nas.ipv4)
 
 
-def test_without_the_bridge_family_routed_traffic_is_still_blocked(home, wrap_nft):
+def test_without_the_bridge_family_routed_traffic_is_still_blocked(home, wrap_nft, monkeypatch):
+    monkeypatch.setattr(firewall_sync, "BRIDGE_RETRY_SECONDS", 0.5)
     home.router.run("nft", "table bridge lanwarden; delete table bridge lanwarden")
     wrap_nft('case "$script $*" in *"bridge lanwarden"*) echo "Error: Operation not supported" >&2; exit 1;; esac')
     mac, arp = Measure.mac(home.laptop.mac), Measure.arp(home.laptop.mac, home.router.ipv4)
@@ -276,6 +280,9 @@ def test_without_the_bridge_family_routed_traffic_is_still_blocked(home, wrap_nf
         assert state.warnings == (state.failed[arp],) and not state.bridged and not state.error
         assert is_cut(home.laptop, home.website.ipv4) and is_cut(home.laptop, home.website.ipv6)
         assert reaches(home.laptop, home.nas.ipv4)
+        wrap_nft("")
+        wait_until(lambda: firewall.state().applied == {mac, arp})
+        assert is_cut(home.laptop, home.nas.ipv4)
 
 
 def test_infrastructure_is_refused(home, firewall):

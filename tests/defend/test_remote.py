@@ -54,7 +54,7 @@ def test_every_kind_of_measure_is_applied_counted_and_lifted(home, rpcd):
         assert reaches(laptop, *home.dashboard[0]) and reaches(nas, home.website.ipv4)
         wait_until(lambda: firewall.state().dropped.get(Measure.mac(laptop.mac)))
         assert len(home.agent.call("list", sensor=home.sensor.mac.replace(":", ""))["elements"]) == len(measures)
-        enforce(firewall)
+        enforce(firewall, Measure.address("192.0.2.1"))
         assert reaches(laptop, nas.ipv4) and reaches(stranger, PUBLIC)
 
 
