@@ -16,11 +16,11 @@ from lanwarden.detect.engine import load_model
 from lanwarden.detect.verdict import Verdict
 from lanwarden.service.control import ControlServer
 from lanwarden.service.dashboard import Dashboard, share_state
-from lanwarden.service.demo import NoFirewall
-from lanwarden.service.sandbox import dashboard_user
+from lanwarden.service.no_firewall import NoFirewall
 from lanwarden.service.sensor import Sensor
 from lanwarden.service.sensor_commands import SensorCommands
 from lanwarden.service.warden import Warden
+from lanwarden.store.folder import dashboard_user
 from lanwarden.store.records import Records, Row, write_records
 from lanwarden.store.store import Store
 from lanwarden.system.checks import OK, Check
