@@ -13,8 +13,8 @@ import numpy as np
 from lanwarden.capture.gather import Buffer, Integers, gather, layout
 
 STEPS_BETWEEN_GUESSES = 32
+PIECE_SIZE = 1 << 19  # searched at once; it stays in the cache between passes
 MIN_HEADER_SIZE = 12
-MARK = layout(mark=(0, "u2"))
 
 
 class DamagedError(Exception):
@@ -73,26 +73,27 @@ def _follow(data: Buffer, at: int, end: int, chain: Chain) -> tuple[Integers, in
 
 
 def _guess(data: Buffer, example: int, end: int, chain: Chain) -> tuple[Integers, Integers]:
-    """Start and end of everything that looks like the record at `example` and is followed by the like."""
-    header = layout(mark=(chain.mark_at, "u2"), length=(chain.length_at, f"{chain.order}u4"))
+    """Start and end of everything that looks like the record at `example`."""
+    header = layout(length=(chain.length_at, f"{chain.order}u4"))
     mark = np.frombuffer(data, np.uint16, 1, example + chain.mark_at)[0]
-    starts = _find_marks(data, example + chain.mark_at, end, mark) - chain.mark_at
+    pieces = range(example, end, PIECE_SIZE)
+    starts = np.concatenate(
+        [at + _find_marks(data, at + chain.mark_at, min(PIECE_SIZE, end - at), mark) for at in pieces]
+    )
     sizes = gather(data, starts, header)["length"].astype(np.int64) + chain.uncounted
     ends = starts + sizes
     sound = (sizes >= chain.sizes.start) & (sizes < chain.sizes.stop) & (sizes % chain.sizes.step == 0) & (ends <= end)
-    starts, ends = starts[sound], ends[sound]
-    followed = gather(data, ends, header)["mark"] == mark
-    return starts[followed], ends[followed]
+    return starts[sound], ends[sound]
 
 
-def _find_marks(data: Buffer, at: int, end: int, mark: np.uint16) -> Integers:
-    """Where the two bytes of `mark` occur: at most one place in every 16 bytes, which bounds the work."""
-    pairs = (end - at + 15) // 16 * 8
-    marked = np.frombuffer(data, np.uint16, pairs, at) == mark
-    marked |= np.frombuffer(data, np.uint16, pairs, at + 1) == mark
+def _find_marks(data: Buffer, at: int, size: int, mark: np.uint16) -> Integers:
+    """How far from `at` the two bytes of `mark` occur: at most one place in every 16 bytes, which bounds the work."""
+    pairs = (size + 15) // 16 * 8
+    even = np.frombuffer(data, np.uint16, pairs, at) == mark
+    marked = np.frombuffer(data, np.uint16, pairs, at + 1) == mark
+    marked |= even
     groups = marked.view("<u8")  # searching eight answers at a time is faster than one by one
     hit = (groups != 0).nonzero()[0]
     answers = groups[hit]
-    first_in_group = np.bitwise_count((answers - 1) & ~answers) >> 3
-    places = at + hit * 16 + first_in_group * 2
-    return places + (gather(data, places, MARK)["mark"] != mark)
+    pair = hit * 8 + (np.bitwise_count((answers - 1) & ~answers) >> 3)  # the first of each group
+    return pair * 2 + ~even[pair]

@@ -18,6 +18,7 @@ from lanwarden.model.trainer import metadata
 
 SHIPPED = Path(lanwarden.model.__file__).parent / "shipped" / "live.onnx"
 UNITS = 128
+LARGEST_EXPONENT = 30  # well short of overflow, and of the slow, tiny numbers at the other end
 
 # From features, hidden state and cell state to probabilities and the next two states.
 Step = Callable[[Array, Array, Array], tuple[Array, Array, Array]]
@@ -72,7 +73,7 @@ def _load_onnx(path: Path) -> Model:
 def _load_numpy(path: Path) -> Model:
     try:
         with np.load(path) as file:
-            weights = dict(file)
+            weights = {name: np.array(array, order="C") for name, array in file.items()}
         described = metadata.decode(str(weights[metadata.ARRAY]), path)
     except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
         raise UserError(f"{path} does not hold a model's weights; make them with `lanwarden train`.") from error
@@ -80,23 +81,35 @@ def _load_numpy(path: Path) -> Model:
 
 
 class _NumpyStep:
-    """The ONNX graph again. It multiplies with einsum, which is much the faster where numpy has no BLAS."""
+    """The ONNX graph again, shaped for a numpy with neither BLAS nor vectorised tanh."""
 
     def __init__(self, weights: Mapping[str, Array]) -> None:
         self._weights = weights
+        gate_weights = np.hstack((weights["lstm_input_weight"][0], weights["lstm_hidden_weight"][0]))
+        self._gate_weights = np.ascontiguousarray(gate_weights.T)
+        self._gate_bias = weights["lstm_bias"].reshape(2, -1).sum(axis=0)
 
     def __call__(self, vectors: Array, hidden: Array, cell: Array) -> tuple[Array, Array, Array]:
         weights = self._weights
         inputs = (np.log1p(np.maximum(vectors, 0)) - weights["shift"]) * weights["scale"]
-        inputs = np.maximum(
-            np.einsum("bf,fp->bp", inputs, weights["projection_weight"]) + weights["projection_bias"], 0
-        )
-        gates = np.einsum("bp,gp->bg", inputs, weights["lstm_input_weight"][0])
-        gates += np.einsum("bh,gh->bg", hidden, weights["lstm_hidden_weight"][0])
-        gates += weights["lstm_bias"].reshape(2, -1).sum(axis=0)
-        admit, emit, keep = np.split(np.tanh(gates[:, : 3 * UNITS] / 2) / 2 + 0.5, 3, axis=1)
-        cell = keep * cell + admit * np.tanh(gates[:, 3 * UNITS :])
-        hidden = emit * np.tanh(cell)
-        logits = np.einsum("bh,hc->bc", hidden, weights["dense_weight"]) + weights["dense_bias"]
+        inputs = np.maximum(_product(inputs, weights["projection_weight"]) + weights["projection_bias"], 0)
+        gates = _product(np.concatenate((inputs, hidden), axis=1), self._gate_weights) + self._gate_bias
+        admit, emit, keep = np.split(_sigmoid(gates[:, : 3 * UNITS]), 3, axis=1)
+        cell = keep * cell + admit * _tanh(gates[:, 3 * UNITS :])
+        hidden = emit * _tanh(cell)
+        logits = _product(hidden, weights["dense_weight"]) + weights["dense_bias"]
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True), hidden, cell
+
+
+def _product(rows: Array, matrix: Array) -> Array:
+    """Without BLAS, einsum along the rows of a C-ordered matrix is 15 times as fast as `@`."""
+    return np.einsum("bi,io->bo", rows, matrix)
+
+
+def _sigmoid(values: Array) -> Array:
+    return 1 / (1 + np.exp(np.minimum(-values, LARGEST_EXPONENT)))
+
+
+def _tanh(values: Array) -> Array:
+    return 2 * _sigmoid(2 * values) - 1

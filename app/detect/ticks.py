@@ -6,7 +6,7 @@ import numpy as np
 
 from lanwarden.capture.packets import Packets
 from lanwarden.detect.arrays import Array, Rows, changes, ranks, rows_of, run_ends, run_numbers
-from lanwarden.detect.batches import detach_tail, join, take
+from lanwarden.detect.batches import absorb, detach_tail, take
 
 TICK = 0.2
 TICK_PACKETS = 16_384  # a busier tick is cut into several
@@ -60,7 +60,7 @@ class Ticker:
         return clock
 
     def _release(self, everything: bool) -> Ticks:
-        packets, clock = join(self._held), np.concatenate(self._clocks)
+        packets, clock = absorb(self._held), np.concatenate(self._clocks)
         number = np.floor(clock / TICK)
         begins = changes(number)
         if len(clock) > TICK_PACKETS and (np.diff(rows_of(begins), append=len(clock)) > TICK_PACKETS).any():

@@ -13,7 +13,7 @@ from lab.bench.live import STATE, wait_for, watched
 from lab.bench.meter import Table
 from lab.network import Lab
 from lanwarden.config import DAY, Config
-from lanwarden.service.demo import NoFirewall
+from lanwarden.service.no_firewall import NoFirewall
 from lanwarden.service.warden import Warden
 from lanwarden.store.store import Store
 

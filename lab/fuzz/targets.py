@@ -25,7 +25,7 @@ from lanwarden.detect.engine import load_model
 from lanwarden.errors import UserError
 from lanwarden.pipeline import scan_capture
 from lanwarden.service.control import answer
-from lanwarden.service.demo import NoFirewall
+from lanwarden.service.no_firewall import NoFirewall
 from lanwarden.service.sensor import Sensor
 from lanwarden.service.sensor_commands import SensorCommands
 from lanwarden.service.warden import Warden
