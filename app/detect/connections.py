@@ -181,7 +181,9 @@ def _count_volume(traffic: Traffic, sent: Rows, received: Rows, events: Events) 
     events.add(Count.PACKETS_SENT, sent)
     events.add(Count.PACKETS_RECEIVED, received)
     events.add(Count.FRAGMENTS, sent[protocol == FRAGMENT])
-    events.add(Count.PINGS, sent[(protocol == ICMP) | (protocol == ICMPV6)])
+    icmp = sent[(protocol == ICMP) | (protocol == ICMPV6)]
+    kind = traffic.packets.flags[traffic.packet[icmp]]
+    events.add(Count.PINGS, icmp[(kind != ECHO_REPLY) & (kind != ECHO_REPLY_V6)])
 
 
 def _count_ends(traffic: Traffic, answered: Array, proven: Array, first_words: Rows, events: Events) -> None:

@@ -45,11 +45,15 @@ SCRIPT = Count.SCRIPT_TAGS, Count.SCRIPT_HANDLERS, Count.SCRIPT_CALLS, Count.MAR
 SHELL = Count.COMMANDS_SENT, Count.COMMANDS_RECEIVED, Count.SHELL_OUTPUT_SENT, Count.SHELL_OUTPUT_RECEIVED
 
 _PORTS = _any(SLOW, Count.NEW_PORTS) + _any(MID, Count.CHANGED_PORTS)
+_HIGH_PORT_HOSTS, _ANSWERED, _NEW_SERVICES = (
+    column(count, SLOW, "source") for count in (Count.HIGH_PORT_HOSTS, Count.ANSWERED, Count.NEW_SERVICES)
+)
 _HOSTS = [
-    *_any(SLOW, Count.NEAR_HOSTS, Count.ADMIN_HOSTS, scope="source"),
+    *_any(SLOW, Count.NEAR_HOSTS, scope="source"),
+    *_any(SLOW, Count.ADMIN_HOSTS, less=Count.HIGH_PORT_HOSTS, scope="source"),
     # Scattered hosts that do not answer are also what an outage or a file-sharing program leaves.
     *_any(SLOW, Count.WEB_HOSTS, Count.PINGED_HOSTS, less=Count.ANSWERED, scope="source", worth=1 / 4),
-    *_any(SLOW, Count.HIGH_PORT_HOSTS, less=Count.ANSWERED, scope="source", worth=1 / 30),
+    Sign((_HIGH_PORT_HOSTS,), (_ANSWERED,) * 4 + (_NEW_SERVICES,) * 2, worth=1 / 30),
 ]
 _FLOOD = [
     *_any(MID, Count.OPENS, Count.UNANSWERED_PACKETS, Count.PINGS, Count.REPEATED_DATAGRAMS),
@@ -89,7 +93,7 @@ EVIDENCE = {
         _any(SLOW, Count.MQTT_CONNECTS) + _any(MID, Count.MQTT_PUBLISHES) + _any(MID, Count.MQTT_MALFORMED, worth=6),
     ),
     "arp_spoof": Evidence(
-        1.5, 3, _total(SLOW, Count.ARP_CONFLICTS, Count.ARP_UNASKED, Count.ARP_EXTRAS, Count.ARP_MISMATCHES)
+        1.9, 3, _total(SLOW, Count.ARP_CONFLICTS, Count.ARP_UNASKED, Count.ARP_EXTRAS, Count.ARP_MISMATCHES)
     ),
     "dns_tunnel": Evidence(6, 12, _any(SLOW, Count.NEW_SUBDOMAINS, Count.LONG_LABELS)),
 }

@@ -50,7 +50,7 @@ class Count(IntEnum):
     UNANSWERED_PACKETS = Sum("packets sent on connections that have had no reply", BURST, target=BURST)
     REPEATED_DATAGRAMS = Sum("datagrams that are empty or read like the one before", BURST)
     FRAGMENTS = Sum("later IP fragments", NOW, target=NOW)
-    PINGS = Sum("ICMP packets from the initiator", BURST)
+    PINGS = Sum("ICMP packets from the initiator, other than echo replies", BURST)
 
     # How connections begin
     OPENS = Sum("new connections of any kind", ALWAYS, ALWAYS, BURST, urgent=True)

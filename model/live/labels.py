@@ -37,7 +37,7 @@ def _roles(steps: Steps, entry: Entry, variant: Variant) -> tuple[Mask, Mask]:
     claims = traffic.protocol[row] == ARP_CLAIM
     by_attacker, at_victim = among(*initiators, entry.attackers), among(*targets, entry.victims)
     if entry.attack == "arp_spoof":
-        by_mac = np.isin(traffic.mac[row], [int(mac.replace(":", ""), 16) for mac in entry.attacker_macs])
+        by_mac = np.isin(traffic.mac[row], entry.mac_numbers)
         return by_mac & claims, by_mac | by_attacker
     if entry.from_many:
         return at_victim & steps.features[:, TARGET_COLUMNS].any(axis=1), at_victim

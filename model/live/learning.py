@@ -36,7 +36,7 @@ def learn(samples: list[Sample], epochs: int, seed: int) -> Network:
         if epoch.number % REVIEW_EVERY == 0 and epoch.number < epochs:
             sampler.review(partial(fit.predict, network))
 
-    recipe = fit.Recipe(epochs, learning_rate=0.004, weight_decay=0.1, seed=seed)
+    recipe = fit.Recipe(epochs, learning_rate=0.004, weight_decay=0.2, seed=seed)
     fit.fit(network, batches, recipe, after)
     return network
 

@@ -38,6 +38,10 @@ class Entry:
         return self.is_attack and not self.attackers and not self.attacker_macs
 
     @property
+    def mac_numbers(self) -> list[int]:
+        return [int(mac.replace(":", ""), 16) for mac in self.attacker_macs]
+
+    @property
     def attack(self) -> str:
         """The class to train on."""
         return "dos_hulk" if self.label == HTTP_FLOOD else self.label

@@ -1,63 +1,109 @@
-"""Blurs what surrounds the evidence, so that the network cannot know a capture by its setting."""
+"""Blurs what surrounds the evidence, so that the network cannot know a capture by its setting.
+
+Features are sums, so adding one step's vector to another's is much like overlaying their packets.
+"""
 
 import numpy as np
 
 from lanwarden.classes import ATTACKS
 from lanwarden.detect import features
-from lanwarden.detect.arrays import Array
+from lanwarden.detect.arrays import Array, Mask, Rows, rows_of
 from lanwarden.detect.evidence import EVIDENCE
-from lanwarden.detect.features import Count
+from lanwarden.detect.features import TARGET_COLUMNS, Count
 
-SPREAD = 0.25  # of the logarithm, by which a count is scaled at all its spans
-BLURRED, DROPPED, MOVED, HIDDEN = 0.6, 0.04, 0.3, 0.1
+BLURRED = 0.7  # share of windows
+SPREAD = 0.3  # of the logarithm, by which a count is scaled at all its spans
+LOUDER, BLENDED, HIDDEN, MOVED = 0.3, 0.3, 0.1, 0.3
+LARGEST_CROWD = 1000
+
 _SUMS = features.PAIR + features.SOURCE + features.TARGET
 _COUNT_OF_COLUMN = np.array([feature.counted for feature in _SUMS] + [len(Count)] * len(features.CIRCUMSTANCES))
-_NEW_PORTS, _NEW_SOURCES = features.column(Count.NEW_PORTS), features.column(Count.NEW_HOSTS, scope="target")
 _PRIVATE_TARGET = features.NAMES.index("private_target")
 
-# One message makes these attacks, whatever else the two hosts are doing.
-_ONE_MESSAGE = np.isin(ATTACKS, ["web_xss", "web_sqli", "heartbleed"])
-_MESSAGE_COLUMNS = ((_COUNT_OF_COLUMN >= Count.SQL_BREAKOUTS) & (_COUNT_OF_COLUMN <= Count.PROSE)) | np.isin(
-    _COUNT_OF_COLUMN, [Count.HEARTBEATS, Count.HOLLOW_HEARTBEATS, Count.HEARTBEAT_EXCESS]
-)
-# What tells an attack from its look-alikes is never dropped: the counts of its own protocol, and the replies.
-_DROPPABLE = np.arange(len(Count) + 1) < Count.REQUESTS
-_DROPPABLE[Count.NEW_PORTS : Count.HIGH_PORT_HOSTS + 1] = False
-_DROPPABLE[[Count.OPENS, Count.ANSWERED, Count.REPLY_OPENS, Count.HOPS_EXPIRED, Count.STALLED, Count.PINGS]] = False
+
+def _span(first: Count, last: Count) -> list[int]:
+    return list(range(first, last + 1))
+
+
+_HEADERS = _span(Count.PACKETS_SENT, Count.STALLED)
+_FLOODING = [*_span(Count.PACKETS_SENT, Count.CHANGED_PORTS), Count.NEW_HOSTS, *_span(Count.ANSWERED, Count.SERVED)]
+_REQUESTING = [Count.OPENS, *_span(Count.REQUESTS, Count.FAILURES), Count.CREDENTIALS, Count.NEW_CREDENTIALS]
+_STALLING = [Count.OPENS, Count.CLOSED, Count.REQUESTS, *_span(Count.ZERO_WINDOWS, Count.STALLED)]
+_STALLING += [Count.SUCCESSES, *_span(Count.UNFINISHED_HEADS, Count.BODY_DRIPS)]
+_INJECTING = _span(Count.SQL_BREAKOUTS, Count.PROSE)
+_LOGGING_IN = _span(Count.FTP_PASSWORDS, Count.LOGINS)
+# The counts that bear on each class and its look-alikes. All others are setting.
+_RELEVANT = {
+    "portscan": _HEADERS,
+    "ddos": [*_FLOODING, Count.CLOSED_EMPTY, *_span(Count.REQUESTS, Count.REQUESTS_READ), Count.DNS_QUERIES],
+    "dos_hulk": _REQUESTING,
+    "dos_goldeneye": _REQUESTING,
+    "dos_slowloris": _STALLING,
+    "dos_slowhttptest": _STALLING,
+    "ftp_bruteforce": _LOGGING_IN,
+    "ssh_bruteforce": [*_LOGGING_IN, Count.CLOSED, Count.MESSAGES_RECEIVED, Count.MESSAGES_SENT],
+    "web_bruteforce": [Count.REQUESTS, Count.CREDENTIALS, Count.NEW_CREDENTIALS],
+    "web_xss": _INJECTING,
+    "web_sqli": _INJECTING,
+    "heartbleed": _span(Count.HEARTBEATS, Count.HEARTBEAT_EXCESS),
+    "bot": list(range(len(Count) + 1)),
+    "infiltration": [*_LOGGING_IN, *_span(Count.TELNET_MESSAGES, Count.PROGRAMS)],
+    "telnet_bruteforce": [*_LOGGING_IN, *_span(Count.COMMANDS_SENT, Count.SHELL_OUTPUT_RECEIVED)],
+    "mqtt_abuse": [Count.KILOBYTES_SENT, Count.CLOSED, *_span(Count.MQTT_CONNECTS, Count.MQTT_MALFORMED)],
+    "arp_spoof": _span(Count.ARP_CONFLICTS, Count.ARP_DISPUTES),
+    "dns_tunnel": [Count.KILOBYTES_RECEIVED, *_span(Count.DNS_QUERIES, Count.MISSING_NAMES)],
+}
+_IS_RELEVANT = np.array([np.isin(_COUNT_OF_COLUMN, _RELEVANT[attack]) for attack in ATTACKS])
+_IS_RELEVANT[:, TARGET_COLUMNS] = True
+_NEVER_LOUDER = np.isin(ATTACKS, ["portscan", "bot", "web_xss", "web_sqli", "heartbleed"])
 
 
 class Noise:
-    def __init__(self, steps: Array) -> None:
+    def __init__(self, steps: Array, labels: Array) -> None:
         self._steps = steps
-        self._crowds = steps[steps[:, _NEW_SOURCES] > 1000, features.TARGET_COLUMNS]
+        self._of_label = [rows_of(labels == label) for label in range(1 + len(ATTACKS))]
+        sources = steps[:, features.column(Count.NEW_HOSTS, scope="target")]
+        self._crowds = steps[sources > LARGEST_CROWD, TARGET_COLUMNS]
 
-    def blur(self, windows: Array, resembles: Array, random: np.random.Generator) -> Array:
-        """Attacks and their look-alikes are treated alike, so the blur itself tells nothing."""
-        blurred = random.random(len(windows)) < BLURRED
-        shape = len(windows), len(_DROPPABLE)
-        factors = np.exp(SPREAD * random.standard_normal(shape, np.float32))
-        factors *= (random.random(shape, np.float32) > DROPPED) | ~_DROPPABLE
+    def blur(self, windows: Array, labels: Array, resembles: Rows, random: np.random.Generator) -> Array:
+        def some(share: float) -> Mask:
+            return random.random(len(windows)) < share
+
+        blurred, attacking = some(BLURRED), (labels > 0).any(axis=1)
+        factors = np.exp(SPREAD * random.standard_normal((len(windows), len(Count) + 1), np.float32))
+        factors[attacking & some(LOUDER) & ~_NEVER_LOUDER[resembles]] *= np.float32(random.uniform(1, 8))
         factors[~blurred], factors[:, -1] = 1, 1
         windows *= factors[:, None, _COUNT_OF_COLUMN]
 
-        alone = np.flatnonzero(blurred & _ONE_MESSAGE[resembles])
-        surroundings = self._steps[random.integers(len(self._steps), size=len(alone)), None]
-        surroundings = (
-            surroundings
-            * (random.random((len(alone), 1, windows.shape[2])) < 0.7)
-            * (_COUNT_OF_COLUMN <= Count.FAILURES)
-        )
-        windows[alone] = np.where(_MESSAGE_COLUMNS, windows[alone], np.minimum(surroundings, 20))
+        # Two attacks of one kind at once are still that attack.
+        for window in rows_of(blurred & attacking & some(BLENDED)):
+            other = self._draw(resembles[window] + 1, 1, random) * np.float32(random.random())
+            other[:, TARGET_COLUMNS.start :] = 0
+            windows[window, labels[window] > 0] += other
+
+        # Attacks and their look-alikes get the same settings, so a setting tells nothing.
+        if len(self._of_label[0]):
+            reset = rows_of(blurred & some(0.7))
+            setting = self._draw(0, len(reset), random) * (random.random((len(reset), 1)) < 0.7)
+            kept = (
+                _IS_RELEVANT[resembles[reset]]
+                | (random.random((len(reset), len(Count) + 1)) < 0.3)[:, _COUNT_OF_COLUMN]
+            )
+            windows[reset] = np.where(kept[:, None], windows[reset], setting[:, None].astype(np.float32))
 
         # A scanner may hide in a crowd's flood; it is still a scanner.
-        hidden = np.flatnonzero((resembles == ATTACKS.index("portscan")) & (random.random(len(windows)) < HIDDEN))
-        hidden = hidden[windows[hidden, 0, _NEW_PORTS] > EVIDENCE["portscan"].ripe * 2]
+        scanning = windows[:, 0, features.column(Count.NEW_PORTS)] > 2 * EVIDENCE["portscan"].ripe
+        hidden = rows_of(attacking & scanning & (resembles == ATTACKS.index("portscan")) & some(HIDDEN))
         if len(self._crowds):
-            windows[hidden, :, features.TARGET_COLUMNS] = self._crowds[
+            windows[hidden, :, TARGET_COLUMNS] = self._crowds[
                 random.integers(len(self._crowds), size=len(hidden)), None
             ]
 
         # Labs attack private hosts and homes talk to public ones; neither fact may decide, except for a beacon.
-        moved = (random.random(len(windows)) < MOVED) & (resembles != ATTACKS.index("bot"))
+        moved = some(MOVED) & (resembles != ATTACKS.index("bot"))
         windows[moved, :, _PRIVATE_TARGET] = 1 - windows[moved, :, _PRIVATE_TARGET]
         return windows
+
+    def _draw(self, label: int, count: int, random: np.random.Generator) -> Array:
+        rows = self._of_label[label]
+        return self._steps[rows[random.integers(len(rows), size=count)]].astype(np.float32)

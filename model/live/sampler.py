@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from lanwarden.classes import ATTACKS
 from lanwarden.detect.arrays import Array, Rows, rows_of
 from lanwarden.model.live.dataset import Sample
 from lanwarden.model.live.labels import BENIGN_LABEL, IGNORE
 from lanwarden.model.live.noise import Noise
 from lanwarden.model.trainer.fit import Batch
 
-ATTACK_SHARE = 0.35
+ATTACK_SHARE = 0.45
 BROAD_CLASSES = {"portscan": 4, "ddos": 4}  # each stands for several kinds of attack
 BATCH_STEPS = 1024
 WIDTHS = np.array([1, 2, 4, 8, 16, 32, 256])  # windows are padded to one of these
@@ -30,7 +31,7 @@ class Sampler:
         # A long window costs more to train on, and teaches less for each step.
         self._shares = _fair_shares(samples) / np.sqrt(np.maximum(self._width / 32, 1))
         self._resembles = np.concatenate([windows.resembles for windows in parts])
-        self._noise = Noise(self._features)
+        self._noise = Noise(self._features, self._labels)
         self._boost = np.ones(len(self._lengths))
 
     def batches(self, count: int, random: np.random.Generator) -> Iterator[Batch]:
@@ -42,7 +43,7 @@ class Sampler:
             draws = random.random(min(max(BATCH_STEPS // WIDTHS[index], 8), 512)) * cumulative[index][-1]
             windows = groups[index][cumulative[index].searchsorted(draws)]
             vectors, labels = self._padded(windows)
-            yield Batch(self._noise.blur(vectors, self._resembles[windows], random), labels)
+            yield Batch(self._noise.blur(vectors, labels, self._resembles[windows], random), labels)
 
     def review(self, predict: Callable[[Array], Array]) -> None:
         """Run the network over every window, and draw those that it gets wrong more often."""
@@ -58,6 +59,8 @@ class Sampler:
                 boost = 1 + np.where(
                     self._is_attack[windows], ATTACK_MISTAKE_BOOST * miss, BENIGN_MISTAKE_BOOST * alarm
                 )
+                # Beacons and harmless heartbeats can be the same to the packet; insisting would teach the captures.
+                boost = np.where(self._resembles[windows] == ATTACKS.index("bot"), np.sqrt(boost), boost)
                 self._boost[windows] = (self._boost[windows] + boost) / 2
 
     def _padded(self, windows: Rows) -> tuple[Array, Array]:

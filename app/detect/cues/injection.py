@@ -14,7 +14,7 @@ _JSON_STRING = re.compile(r'"((?:[^"\\]++|\\.)*+)(?:"(\s*:)?|\\?$)')
 _JSON_ESCAPE = re.compile(r"\\u([0-9a-f]{4})|\\(.)")
 _SQL_SPACE = re.compile(r"/\*!?\d*|\*/|\s+")
 
-_LEAD = r"""^[-\w@.%+ ]{0,40}?"""
+_LEAD = r"""^[-\w@.%+=? ]{0,40}?"""
 _OPERAND = r"""(?:['"][^'"]{0,20}['"]?|-?\d+|\w{1,20}\()"""
 _SQL = {
     Count.SQL_BREAKOUTS: (
