@@ -129,7 +129,7 @@ def _heads(packets: Packets) -> Keys:
 
 def _without_echoes(ticks: Ticks, identity: Keys, keys: Keys, order: Rows) -> tuple[Keys, Rows]:
     """Drop every second packet of a run of identical ones: a mirror of both directions shows each twice."""
-    again = rows_of(~changes(identity[order]))
+    again = rows_of(~changes(identity[order] + keys))
     copy, original = order[again], order[again - 1]
     again = again[
         (ticks.clock[copy] - ticks.clock[original] < MIRROR_ECHO) & (ticks.tick[copy] == ticks.tick[original])
