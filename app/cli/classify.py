@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -37,15 +38,15 @@ def run(args: argparse.Namespace) -> int:
 
 def _noting_gaps(chunks: Iterable[Chunk], columns: Sequence[str], name: str) -> Iterator[Floats]:
     """Pass the rows on, but let no value be filled in unsaid, and no empty column be filled in at all."""
-    gaps, rows = np.zeros(len(columns), np.int64), 0
+    gaps, rows = Counter[str](), 0
     for values, _ in chunks:
-        gaps += np.isnan(values).sum(axis=0)
+        gaps += Counter(dict(zip(columns, np.isnan(values).sum(axis=0).tolist(), strict=True)))
         rows += len(values)
-        if empty := [f'"{columns[index]}"' for index in np.flatnonzero(gaps == rows) if columns[index] not in RATES]:
+        if empty := [f'"{column}"' for column, count in gaps.items() if count == rows and column not in RATES]:
             raise UserError(
                 f"{name} has no numbers under {', '.join(empty)}; export the flows again with every column."
             )
         yield values
-    if gaps.any():
-        counts = ", ".join(f"{columns[index]} ({gaps[index]:,})" for index in np.flatnonzero(gaps))
+    if gaps:
+        counts = ", ".join(f"{column} ({count:,})" for column, count in gaps.items())
         complain(f"{name}: the training median stood in for missing or infinite values of {counts}.")

@@ -34,7 +34,7 @@ class Flows:
         return np.sort(np.unique(digests, return_index=True)[1])
 
     def complete(self, rows: Integers) -> Integers:
-        return rows[~np.isnan(self.values).any(axis=1)[rows]]
+        return rows[~np.isnan(self.values.max(axis=1))[rows]]
 
 
 class Split(NamedTuple):

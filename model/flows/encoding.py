@@ -29,7 +29,7 @@ def min_max(flows: Flows, rows: Integers) -> Ramps:
         if name in CATEGORICAL:
             categories, counts = np.unique(values, return_counts=True)
             inputs += [(index, category, 1.0, True) for category in categories[counts >= RAREST_CATEGORY * len(rows)]]
-        elif spread := np.ptp(values):
+        elif spread := float(np.ptp(values)):
             inputs.append((index, values.min(), spread, False))
     return _ramps(inputs)
 

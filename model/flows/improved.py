@@ -19,7 +19,7 @@ RECIPE = Recipe(epochs=24, learning_rate=0.004, decay_to=0.01, weight_decay=0.05
 FEWEST_DRAWS, MOST_DRAWS = 100, 50_000  # of one class in an epoch
 WEIGHTED_SHARES = (0.006, 0.06)  # within these shares of the draws, a class weighs one over its share's root
 OFFSETS = sorted(np.arange(-3, 3.1, 0.25), key=abs)
-FEWEST_TO_TUNE, LEAST_GAIN = 50, 0.001  # validation rows of a class, and macro-F1; less is noise
+FEWEST_TO_TUNE, LEAST_GAIN = 500, 0.001  # validation rows of a class, and macro-F1; less is noise
 
 Progress = Callable[[Epoch], None]
 

@@ -109,7 +109,10 @@ class Table:
     def _parse_regular(self, lines: list[str], numeric: list[int], text: list[int]) -> Chunk | None:
         """The fast way, for lines that all have the header's shape and hold plain numbers."""
         separator, separators = self._separator, len(self._header) - 1
-        if any(line.count(separator) != separators or TOTALS.match(line) for line in lines):
+        empty, blank = separator * 2, f"{separator} \n"
+        missing = f"{separator}nan{separator}"  # replaced twice, as neighbouring empty cells share a separator
+        lines = [line.replace(empty, missing).replace(empty, missing) for line in lines if line.lstrip(blank)]
+        if not lines or any(line.count(separator) != separators or TOTALS.match(line) for line in lines):
             return None
         if self._mark == ",":
             if text or separator == ",":
