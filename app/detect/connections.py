@@ -52,7 +52,10 @@ def count_connections(traffic: Traffic, events: Events) -> Progress:
     _count_ends(traffic, answered, proven, first_words, events)
     # A TCP transfer goes on only because it is answered, even where a mirror shows just one direction.
     unheard = sent[~answered[sent]]
-    events.add(Count.UNANSWERED_PACKETS, unheard[traffic.flags[unheard] & (SYN | ACK) != ACK])
+    unheard = unheard[(traffic.flags[unheard] & (SYN | ACK | RST) != ACK) | traffic.connections.begins[unheard]]
+    replying = traffic.connections.state[:, Kept.REPLYING][traffic.connections.run[unheard]] > 0
+    events.add(Count.UNANSWERED_PACKETS, unheard[~replying])
+    events.add(Count.UNASKED_REPLIES, unheard[replying])
     spoken = messages.rows[traffic.forward[messages.rows]]
     events.add(Count.BLIND_MESSAGES, spoken[~proven[spoken]])
     going = messages.rows[(messages.place == 2) & (traffic.protocol[messages.rows] == TCP)]
@@ -75,6 +78,7 @@ def _count_opens(traffic: Traffic, events: Events) -> tuple[Rows, Mask]:
     icmp = (protocol == ICMP) | (protocol == ICMPV6)
     reply = stray | (flags & RST > 0) | ~traffic.forward[opens]
     reply |= (icmp & ((kind == ECHO_REPLY) | (kind == ECHO_REPLY_V6))) | (arp & (kind == ARP_REPLY))
+    traffic.connections.state[traffic.connections.run[opens[reply]], Kept.REPLYING] = 1
     events.add(Count.OPENS, opens)
     events.add(Count.SYN_OPENS, opens[flags == SYN])
     events.add(Count.UDP_OPENS, opens[udp])
@@ -139,7 +143,7 @@ def _count_messages(traffic: Traffic, events: Events) -> tuple[Messages, Rows]:
     for side, column in (forward, Kept.SENT_SEQUENCE), (~forward, Kept.RECEIVED_SEQUENCE):
         marks = mark[side]
         repeated[side] = marks == connections.earlier(loaded[side], marks, column)
-    events.add(Count.REPEATED_DATAGRAMS, loaded[repeated & forward & ~tcp])
+    events.add(Count.REPEATED_DATAGRAMS, loaded[repeated & forward & (traffic.protocol[loaded] == UDP)])
     events.add(Count.REPEATED_DATAGRAMS, rows_of((traffic.size == 0) & (traffic.protocol == UDP) & traffic.forward))
 
     fresh = ~(repeated & tcp)

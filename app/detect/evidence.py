@@ -56,8 +56,11 @@ _HOSTS = [
     Sign((_HIGH_PORT_HOSTS,), (_ANSWERED,) * 4 + (_NEW_SERVICES,) * 2, worth=1 / 30),
 ]
 _FLOOD = [
-    *_any(MID, Count.OPENS, Count.UNANSWERED_PACKETS, Count.PINGS, Count.REPEATED_DATAGRAMS),
-    *_any(MID, Count.OPENS, Count.UNANSWERED_PACKETS, scope="target"),
+    # Replies count only for a crowd, so that the victim of a scan or flood is never taken for a flooder.
+    *_any(MID, Count.OPENS, less=Count.REPLY_OPENS),
+    *_any(MID, Count.UNANSWERED_PACKETS, Count.PINGS),
+    *_any(MID, Count.REPEATED_DATAGRAMS, less=Count.UNASKED_REPLIES),
+    *_any(MID, Count.OPENS, Count.UNANSWERED_PACKETS, Count.UNASKED_REPLIES, scope="target"),
 ]
 _REQUESTS = Evidence(40, 100, _any(MID, Count.REQUESTS))
 EVIDENCE = {
@@ -82,8 +85,7 @@ EVIDENCE = {
     "bot": Evidence(
         5,
         5,
-        _any(SLOW, Count.REGULAR_OPENS, Count.SAME_OPENINGS, Count.REGULAR_MESSAGES)
-        + _any(SLOW, Count.HOST_REPORTS, worth=5.1),
+        _any(SLOW, Count.REGULAR_OPENS, Count.REGULAR_MESSAGES) + _any(SLOW, Count.HOST_REPORTS, worth=5.1),
     ),
     "infiltration": Evidence(0.9, 0.9, _total(SLOW, *SHELL) + _any(MID, Count.PROGRAMS)),
     "telnet_bruteforce": Evidence(6, 8, _any(SLOW, Count.PASSWORD_PROMPTS, Count.TERMINAL_REFUSALS)),
@@ -93,7 +95,7 @@ EVIDENCE = {
         _any(SLOW, Count.MQTT_CONNECTS) + _any(MID, Count.MQTT_PUBLISHES) + _any(MID, Count.MQTT_MALFORMED, worth=6),
     ),
     "arp_spoof": Evidence(
-        1.9, 3, _total(SLOW, Count.ARP_CONFLICTS, Count.ARP_UNASKED, Count.ARP_EXTRAS, Count.ARP_MISMATCHES)
+        1.9, 3, _total(SLOW, Count.ARP_UNASKED, Count.ARP_EXTRAS) + _any(SLOW, Count.ARP_CONFLICTS, worth=1 / 3)
     ),
     "dns_tunnel": Evidence(6, 12, _any(SLOW, Count.NEW_SUBDOMAINS, Count.LONG_LABELS)),
 }

@@ -6,7 +6,7 @@ from lanwarden.detect.arrays import Array
 from lanwarden.detect.evidence import EVIDENCE, SCRIPT, SHELL, SQL
 from lanwarden.detect.features import FAST, MID, SLOW, Count, column
 
-LATELY = {FAST: "within seconds", MID: "in about 15 s", SLOW: "in about 3 min"}
+LATELY = {MID: "within 15 s", SLOW: "within 3 min"}
 _INJECTED = {
     Count.SQL_BREAKOUTS: "a break out of the quoted value",
     Count.SQL_CONDITIONS: "an added condition",
@@ -35,11 +35,19 @@ class Seen:
         return ports < min(self(Count.NEW_HOSTS, SLOW, "source"), EVIDENCE["portscan"].ripe)
 
     def flood(self, scope: str) -> int:
-        return max(self(Count.OPENS, MID, scope), self(Count.UNANSWERED_PACKETS, MID, scope))
+        unasked = self(Count.UNANSWERED_PACKETS, MID, scope) + self(Count.UNASKED_REPLIES, MID, scope)
+        return max(self(Count.OPENS, MID, scope), unasked)
 
 
 def _many(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _listing(ending: str, *clauses: tuple[int, str, str]) -> str:
+    """A sentence from (number, noun, clause with {} for the two), leaving out those whose number is 0."""
+    said = [clause.format(_many(number, noun)) for number, noun, clause in clauses if number] or ["showed traces of it"]
+    sentence = " and ".join(filter(None, (", ".join(said[:-1]), said[-1])))
+    return f"{sentence[0].upper()}{sentence[1:]} {ending}."
 
 
 def _scan(seen: Seen) -> str:
@@ -68,16 +76,20 @@ def _request_flood(seen: Seen) -> str:
 
 
 def _slow_headers(seen: Seen) -> str:
-    left, drips = seen(Count.UNFINISHED_HEADS, SLOW), seen(Count.HEADER_DRIPS, SLOW)
-    return f"Left {_many(left, 'web request')} unfinished and sent {_many(drips, 'stray header line')} {LATELY[SLOW]}."
+    return _listing(
+        LATELY[SLOW],
+        (seen(Count.UNFINISHED_HEADS, SLOW), "web request", "left {} unfinished"),
+        (seen(Count.HEADER_DRIPS, SLOW), "stray header line", "sent {}"),
+    )
 
 
 def _slow_transfer(seen: Seen) -> str:
-    stalled, left = seen(Count.STALLED, SLOW), seen(Count.UNFINISHED_BODIES, SLOW)
-    if stalled > left:
-        return f"Stopped reading on {_many(stalled, 'connection')} {LATELY[SLOW]}."
-    drips = _many(seen(Count.BODY_DRIPS, SLOW), "scrap")
-    return f"Left {_many(left, 'upload')} unfinished and fed them {drips} {LATELY[SLOW]}."
+    return _listing(
+        LATELY[SLOW],
+        (seen(Count.STALLED, SLOW), "connection", "stopped reading on {}"),
+        (seen(Count.UNFINISHED_BODIES, SLOW), "upload", "left {} unfinished"),
+        (seen(Count.BODY_DRIPS, SLOW), "scrap", "sent {} of upload"),
+    )
 
 
 def _guessing(service: str, tries: Count, refusals: Count) -> Callable[[Seen], str]:
@@ -115,35 +127,52 @@ def _heartbleed(seen: Seen) -> str:
 
 
 def _beacon(seen: Seen) -> str:
-    calls = _many(max(seen(Count.REGULAR_OPENS, SLOW), seen(Count.REGULAR_MESSAGES, SLOW)), "time")
-    reports = _many(seen(Count.HOST_REPORTS, SLOW), "message")
-    return f"Called one peer at a steady interval {calls} {LATELY[SLOW]}; {reports} told it about the device."
+    return _listing(
+        LATELY[SLOW],
+        (seen(Count.HOST_REPORTS, SLOW), "time", "told one peer its system or account {}"),
+        (
+            max(seen(Count.REGULAR_OPENS, SLOW), seen(Count.REGULAR_MESSAGES, SLOW)),
+            "call",
+            "made {} at a steady interval",
+        ),
+    )
 
 
 def _shell(seen: Seen) -> str:
     commands, output = (sum(seen(count, SLOW) for count in counts) for counts in (SHELL[:2], SHELL[2:]))
-    if not commands + output:
-        return f"A bare connection began with {_many(max(seen(Count.PROGRAMS), 1), 'program')} being sent."
-    return f"A bare connection carried {_many(commands, 'shell command')} and {_many(output, 'piece')} of shell output."
+    return _listing(
+        "on a bare connection",
+        (seen(Count.PROGRAMS), "program", "passed {}"),
+        (commands, "shell command", "passed {}"),
+        (output, "piece", "passed {} of shell output"),
+    )
 
 
 def _mqtt(seen: Seen) -> str:
-    connects, refused = _many(seen(Count.MQTT_CONNECTS), "MQTT connection"), seen(Count.MQTT_REFUSALS)
-    published, malformed = _many(seen(Count.MQTT_PUBLISHES), "message"), seen(Count.MQTT_MALFORMED)
-    return f"Made {connects} ({refused:,} refused) and published {published} ({malformed:,} malformed) {LATELY[MID]}."
+    return _listing(
+        LATELY[MID],
+        (seen(Count.MQTT_CONNECTS), "MQTT connection", "made {}"),
+        (seen(Count.MQTT_REFUSALS), "login", "had {} refused"),
+        (seen(Count.MQTT_PUBLISHES), "MQTT message", "published {}"),
+        (seen(Count.MQTT_MALFORMED), "malformed MQTT packet", "sent {}"),
+    )
 
 
 def _spoofing(seen: Seen) -> str:
-    conflicts, unasked = _many(seen(Count.ARP_CONFLICTS, SLOW), "ARP claim"), seen(Count.ARP_UNASKED, SLOW)
-    others = f"{seen(Count.ARP_EXTRAS, SLOW):,} to further addresses"
-    return f"Made {conflicts} to another device's address and {others}; {unasked:,} were replies that nobody asked for."
+    return _listing(
+        LATELY[SLOW],
+        (seen(Count.ARP_CONFLICTS, SLOW), "time", "claimed another device's address {}"),
+        (seen(Count.ARP_EXTRAS, SLOW), "claim", "made {} to more addresses than its own"),
+        (seen(Count.ARP_UNASKED, SLOW), "ARP answer", "sent {} that nobody asked for"),
+    )
 
 
 def _tunnel(seen: Seen) -> str:
-    names = _many(seen(Count.NEW_SUBDOMAINS, SLOW), "new name")
-    long, data = seen(Count.LONG_LABELS, SLOW), seen(Count.DATA_QUERIES, SLOW)
-    return (
-        f"Looked up {names} under one domain {LATELY[SLOW]}; {long:,} were very long, {data:,} asked for data records."
+    return _listing(
+        LATELY[SLOW],
+        (seen(Count.NEW_SUBDOMAINS, SLOW), "new name", "looked up {} under one domain"),
+        (seen(Count.LONG_LABELS, SLOW), "very long name", "sent {}"),
+        (seen(Count.DATA_QUERIES, SLOW), "data record", "asked for {}"),
     )
 
 

@@ -28,7 +28,13 @@ LONGEST_IDLE = 60.0
 DIRECTION_MEMORY = 20  # connections
 
 # A tick is urgent if it holds one urgent count, or this many of the others.
-_BUSY = {Count.UNANSWERED_PACKETS: 30, Count.PINGS: 30, Count.REPEATED_DATAGRAMS: 30, Count.MQTT_PUBLISHES: 10}
+_BUSY = {
+    Count.UNANSWERED_PACKETS: 30,
+    Count.UNASKED_REPLIES: 30,
+    Count.PINGS: 30,
+    Count.REPEATED_DATAGRAMS: 30,
+    Count.MQTT_PUBLISHES: 10,
+}
 _URGENCY_COLUMNS = {count: [0] for count in Count if count.sum.urgent} | {c: [1 + i] for i, c in enumerate(_BUSY)}
 _URGENCY_LEVELS = np.array([1, *_BUSY.values()], np.float32)
 

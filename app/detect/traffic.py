@@ -29,6 +29,7 @@ class Kept(IntEnum):
     SIDE = auto()
     STRAY = auto()
     TURNED = auto()
+    REPLYING = auto()
     MAC = auto()
     HEARD = auto()
     ANSWERED = auto()

@@ -13,7 +13,7 @@ from lanwarden.detect.features import TARGET_COLUMNS, Count
 
 BLURRED = 0.7  # share of windows
 SPREAD = 0.3  # of the logarithm, by which a count is scaled at all its spans
-LOUDER, BLENDED, HIDDEN, MOVED = 0.3, 0.3, 0.1, 0.3
+LOUDER, BLENDED, LITTERED, HIDDEN, MOVED = 0.3, 0.3, 0.3, 0.1, 0.3
 LARGEST_CROWD = 1000
 
 _SUMS = features.PAIR + features.SOURCE + features.TARGET
@@ -48,13 +48,16 @@ _RELEVANT = {
     "heartbleed": _span(Count.HEARTBEATS, Count.HEARTBEAT_EXCESS),
     "bot": list(range(len(Count) + 1)),
     "infiltration": [*_LOGGING_IN, *_span(Count.TELNET_MESSAGES, Count.PROGRAMS)],
-    "telnet_bruteforce": [*_LOGGING_IN, *_span(Count.COMMANDS_SENT, Count.SHELL_OUTPUT_RECEIVED)],
+    "telnet_bruteforce": _LOGGING_IN,
     "mqtt_abuse": [Count.KILOBYTES_SENT, Count.CLOSED, *_span(Count.MQTT_CONNECTS, Count.MQTT_MALFORMED)],
     "arp_spoof": _span(Count.ARP_CONFLICTS, Count.ARP_DISPUTES),
     "dns_tunnel": [Count.KILOBYTES_RECEIVED, *_span(Count.DNS_QUERIES, Count.MISSING_NAMES)],
 }
 _IS_RELEVANT = np.array([np.isin(_COUNT_OF_COLUMN, _RELEVANT[attack]) for attack in ATTACKS])
 _IS_RELEVANT[:, TARGET_COLUMNS] = True
+_FEW_LOOK_ALIKES = np.array(
+    ["bruteforce" in attack or "slow" in attack or attack == "heartbleed" for attack in ATTACKS]
+)
 _NEVER_LOUDER = np.isin(ATTACKS, ["portscan", "bot", "web_xss", "web_sqli", "heartbleed"])
 
 
@@ -90,6 +93,12 @@ class Noise:
                 | (random.random((len(reset), len(Count) + 1)) < 0.3)[:, _COUNT_OF_COLUMN]
             )
             windows[reset] = np.where(kept[:, None], windows[reset], setting[:, None].astype(np.float32))
+
+        # No stray count makes an attack harmless. Only where look-alikes are rare: elsewhere, odd must mean innocent.
+        littered = rows_of(blurred & attacking & _FEW_LOOK_ALIKES[resembles] & some(LITTERED))
+        shape = len(littered), len(Count) + 1
+        litter = np.exp(random.uniform(0, 4, shape)) * (random.random(shape) < 0.1)
+        windows[littered] += (litter[:, _COUNT_OF_COLUMN] * ~_IS_RELEVANT[resembles[littered]])[:, None]
 
         # A scanner may hide in a crowd's flood; it is still a scanner.
         scanning = windows[:, 0, features.column(Count.NEW_PORTS)] > 2 * EVIDENCE["portscan"].ripe

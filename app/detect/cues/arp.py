@@ -3,7 +3,7 @@
 import numpy as np
 
 from lanwarden.capture.packets import ARP, IPV4_MAPPED
-from lanwarden.detect.arrays import Rows, rows_of, words
+from lanwarden.detect.arrays import Rows, rows_of
 from lanwarden.detect.events import Cue
 from lanwarden.detect.features import Count
 from lanwarden.detect.recent import Recent
@@ -14,7 +14,6 @@ CLAIMS_KEPT = 16
 HOLD = 600.0  # seconds for which a claim stands unless it is renewed
 ANSWER_TIME = 3.0
 REPLY = 2
-SENDER_MAC_AT = 8
 _GROUP_BIT = 1 << 40
 
 
@@ -22,7 +21,7 @@ class ArpClaims:
     def __init__(self) -> None:
         self._holders: Recent[int, tuple[int, float]] = Recent(ADDRESSES)
         self._rivals: Recent[int, tuple[int, float]] = Recent(ADDRESSES)
-        self._homes: Recent[int, tuple[int, float]] = Recent(ADDRESSES)
+        self._homes: Recent[int, tuple[int, float, bool]] = Recent(ADDRESSES)
         self._asked: Recent[int, float] = Recent(ADDRESSES)
         self.false_claims: Recent[int, tuple[int, ...]] = Recent(256)  # by MAC: addresses that do not seem its own
 
@@ -33,14 +32,14 @@ class ArpClaims:
         if not len(arp):
             return arp, []
         columns = packets.source_mac, packets.source_low, packets.target_low, packets.flags, ticks.clock
-        named = words(packets.data, packets.payload_at[arp] + SENDER_MAC_AT) >> 16
         broadcast = packets.target_mac[arp] & _GROUP_BIT != 0
-        cues = list(map(self._judge, *(column[arp].tolist() for column in columns), named.tolist(), broadcast.tolist()))
+        cues = list(map(self._judge, *(column[arp].tolist() for column in columns), broadcast.tolist()))
         return arp[np.array(list(map(bool, cues)))], list(filter(None, cues))
 
-    def _judge(self, mac: int, claimed: int, about: int, kind: int, now: float, named: int, to_all: bool) -> list[Cue]:
+    def _judge(self, mac: int, claimed: int, about: int, kind: int, now: float, to_all: bool) -> list[Cue]:
         reply = kind == REPLY
-        if not reply and about != claimed:
+        asking = not reply and about != claimed
+        if asking:
             self._asked.put(about, now)
         if claimed == IPV4_MAPPED or not mac:
             return []
@@ -54,26 +53,23 @@ class ArpClaims:
                 cues.append((Count.ARP_DISPUTES, 1))
             self._rivals.put(claimed, (mac, now))
 
-        home, homed_at = self._homes.get(mac, (claimed, now))
+        # A host asks everyone in its own name, while a spoofer whispers in the names of others.
+        openly = asking and to_all and not conflict
+        home, homed_at, vouched = self._homes.get(mac, (claimed, now, False))
         extra = home != claimed and now - homed_at < HOLD
         if not extra:
-            self._homes.put(mac, (claimed, now))
+            self._homes.put(mac, (claimed, now, openly or (vouched and home == claimed)))
             if not conflict:
                 self._holders.put(claimed, (mac, now))
-        elif reply or conflict or not to_all or mac in self.false_claims:
+        elif not openly or (not vouched and mac in self.false_claims):
             cues.append((Count.ARP_EXTRAS, 1))
 
         answer = reply and now - self._asked.get(claimed, -ANSWER_TIME) < ANSWER_TIME
         if reply and not answer and not to_all:
             cues.append((Count.ARP_UNASKED, 1))
-        if named != mac:
-            cues.append((Count.ARP_MISMATCHES, 1))
-        if not cues:
-            return cues
-        if to_all or answer:
-            cues.append((Count.ARP_ANNOUNCEMENTS if to_all else Count.ARP_ANSWERS, 1))
-        known = self.false_claims.get(mac, ())
-        if (conflict or (extra and not to_all)) and claimed not in known:
-            known = (*known[1 - CLAIMS_KEPT :], claimed)
-        self.false_claims.put(mac, known)
+        if cues:
+            if to_all or answer:
+                cues.append((Count.ARP_ANNOUNCEMENTS if to_all else Count.ARP_ANSWERS, 1))
+            doubted = [claimed] * (conflict or (extra and not openly)) + [home] * (extra and not vouched)
+            self.false_claims.put(mac, tuple(dict.fromkeys((*doubted, *self.false_claims.get(mac, ()))))[:CLAIMS_KEPT])
         return cues

@@ -20,7 +20,7 @@ _COMMAND = re.compile(
 )
 _OUTPUT = re.compile(
     rb"\s*(?:uid=\d+\(|root:[x*$]|Linux \S+ \d+\.\d+|Microsoft Windows (?:XP )?\[|(?:/bin/)?(?:ba)?sh: |nt authority\\"
-    rb"|Volume in drive|Windows (?:IP Configuration|PowerShell)|(?:root|www-data)\n\Z)"
+    rb"|Volume in drive|Windows (?:IP Configuration|PowerShell)|www-data\n\Z)"
 )
 _PROMPT_ENDS = b"$ ", b"# ", b">", b"> "
 _PROMPT = re.compile(rb"(?:PS )?[A-Z]:\\.*> ?|(?:\[?[-\w]+@[-\w.]+[: ].*|(?:ba)?sh-[\d.]+|[~/]\S* )?[$#] ")
