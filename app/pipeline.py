@@ -15,7 +15,7 @@ from lanwarden.errors import UserError
 
 
 def scan_capture(batches: Iterable[Packets], model: Model, config: Config) -> Iterator[Incident]:
-    """Each incident as it opens or its action changes, which is at its `last_time`. Nothing is really blocked."""
+    """Each incident as it opens or has news, which is at its `last_time`. Nothing is really blocked."""
     return judge_capture(batches, Detector(model, config.sensitivity), config)
 
 

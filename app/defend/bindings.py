@@ -118,11 +118,11 @@ class Bindings:
                 binding.last = max(binding.last, minute)
             binding.how |= how
         elif (
-            self._room[how == ANNOUNCED]
+            self._room[how >= ANNOUNCED]
             and len(users or ()) < USERS_PER_ADDRESS
-            and len(self._by_mac.get(mac, ())) < ADDRESSES_PER_MAC * (1 + (how == ANNOUNCED))
+            and len(self._by_mac.get(mac, ())) < ADDRESSES_PER_MAC * (1 + (how >= ANNOUNCED))
         ):
-            self._room[how == ANNOUNCED] -= 1
+            self._room[how >= ANNOUNCED] -= 1
             self._add(Binding(mac, key, minute, minute, how))
 
     def _add(self, binding: Binding) -> None:

@@ -40,7 +40,7 @@ class Deed(NamedTuple):
 
 class Judgement(NamedTuple):
     incident: Incident
-    is_news: bool  # the incident is new, or its action has changed
+    is_news: bool  # the incident is new, its action has changed, or its source has become known
 
 
 class Defence:
@@ -96,7 +96,9 @@ class Defence:
             why = earlier.why
         told = Suspect(Handle.CROWD, None) if pooled else suspect
         incident = self.incidents.record(key, earlier, _incident(verdict, told, block, why), now)
-        return Judgement(incident, earlier is None or earlier.action != incident.action)
+        return Judgement(
+            incident, not earlier or (earlier.action, earlier.source) != (incident.action, incident.source)
+        )
 
     def expire(self, now: float) -> None:
         for block in self.blocks.expire(now):

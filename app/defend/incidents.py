@@ -71,6 +71,7 @@ def _merge(earlier: Incident, seen: Incident) -> Incident:
         id=earlier.id,
         time=earlier.time,
         last_time=seen.last_time,
+        source=seen.source or earlier.source if stronger > 0 else earlier.source or seen.source,
         target=earlier.target if earlier.target == seen.target or stronger <= 0 else seen.target,
         confidence=max(earlier.confidence, seen.confidence),
         reason=told.reason,

@@ -9,13 +9,14 @@ from lanwarden.capture.packets import ARP, ICMPV6, IPV4_MAPPED, Packets, halves
 from lanwarden.config_values import Network
 from lanwarden.detect.arrays import Keys, Mask, Rows, rows_of
 
-# How a MAC and an address met. The last two are for addresses outside the home.
-SENT, RECEIVED, ANNOUNCED, SENT_FOREIGN, RECEIVED_FOREIGN = (1 << bit for bit in range(5))
+# How a MAC and an address met. ASKED is an announcement in a broadcast ARP request, as honest hosts make
+# them. The last two are for addresses outside the home.
+SENT, RECEIVED, ANNOUNCED, ASKED, SENT_FOREIGN, RECEIVED_FOREIGN = (1 << bit for bit in range(6))
 FOREIGN_BUCKETS = 8  # foreign addresses are told apart only this far: enough to see that there are many
 
 MINUTE = 60
-NEIGHBOUR_SOLICITATION, NEIGHBOUR_ADVERT = 135, 136
-GROUP_BIT = 1 << 40
+ARP_REQUEST, NEIGHBOUR_SOLICITATION, NEIGHBOUR_ADVERT = 1, 135, 136
+GROUP_BIT, BROADCAST = 1 << 40, (1 << 48) - 1
 IPV4_MULTICAST, IPV6_MULTICAST = IPV4_MAPPED | 224 << 24, 0xFF << 56  # where they begin
 HOW_BITS, SLOT_BITS = 8, 16
 ALL_BITS = (1 << 64) - 1
@@ -59,12 +60,15 @@ class Sieve:
     def sightings(self, packets: Packets, part: slice) -> Iterator[Sighting]:
         """In packet order."""
         minute = (packets.time[part] * (1 / MINUTE)).astype(np.int64).view(np.uint64) << np.uint64(HOW_BITS)
-        arp, icmp_type = packets.kind[part] == ARP, packets.flags[part]
-        discovery = (icmp_type == NEIGHBOUR_SOLICITATION) | (icmp_type == NEIGHBOUR_ADVERT)
+        arp, message = packets.kind[part] == ARP, packets.flags[part]
+        discovery = (message == NEIGHBOUR_SOLICITATION) | (message == NEIGHBOUR_ADVERT)
         announces = arp | (discovery & (packets.protocol[part] == ICMPV6))
         sending, receiving = minute | np.uint64(SENT), minute | np.uint64(RECEIVED)
         special = rows_of(announces)
-        sending[special], receiving[special] = minute[special] | np.uint64(ANNOUNCED), minute[special]
+        if len(special):
+            asks = (message[special] == ARP_REQUEST) & (packets.target_mac[part][special] == BROADCAST)
+            how = np.where(asks, ANNOUNCED | ASKED, ANNOUNCED).astype(np.uint64)
+            sending[special], receiving[special] = minute[special] | how, minute[special]
         senders = sending, packets.source_mac[part], packets.source_high[part], packets.source_low[part]
         receivers = receiving, packets.target_mac[part], packets.target_high[part], packets.target_low[part]
         sent, received = self._coarse.new_rows(*senders), self._coarse.new_rows(*receivers)
@@ -78,7 +82,7 @@ class Sieve:
         how = stamp & np.uint64((1 << HOW_BITS) - 1)
         one_host = np.where(high == 0, (low > IPV4_MAPPED) & (low < IPV4_MULTICAST), high < IPV6_MULTICAST)
         usable = (how != 0) & (mac != 0) & (mac & np.uint64(GROUP_BIT) == 0) & one_host
-        foreign = ~self._is_home(high, low) & (how != ANNOUNCED)
+        foreign = ~self._is_home(high, low) & (how < ANNOUNCED)
         how = np.where(foreign, how * np.uint64(SENT_FOREIGN // SENT), how)
         bucket = (low ^ low >> np.uint64(8)) & np.uint64(FOREIGN_BUCKETS - 1)
         high, low = high * ~foreign, np.where(foreign, bucket * (how == SENT_FOREIGN), low)

@@ -7,6 +7,7 @@ from lanwarden.capture.packets import Address
 from lanwarden.defend.bindings import Binding, Bindings
 from lanwarden.defend.ports import Ports
 from lanwarden.defend.roles import Roles
+from lanwarden.defend.sightings import ASKED, SENT
 from lanwarden.detect.verdict import Verdict
 
 CURRENT_MINUTES = 60
@@ -49,8 +50,7 @@ class Suspects:
 
     def identify(self, verdict: Verdict, now: float) -> Suspect:
         if verdict.attack == "arp_spoof" and verdict.mac:
-            own = self.main_address(verdict.mac, without=verdict.claimed) or self.main_address(verdict.mac)
-            return Suspect(Handle.DEVICE, verdict.source or own, verdict.mac)
+            return Suspect(Handle.DEVICE, self._spoofers_address(verdict.mac, verdict.claimed), verdict.mac)
         if verdict.source and self.roles.is_home(verdict.source):
             suspect = self._at_home(verdict.source, verdict.mac, verdict.proven)
         else:
@@ -90,11 +90,11 @@ class Suspects:
         own = (address for address in (*self.roles.leased.get(mac, ()), *bound) if not self.is_disputed(address, mac))
         return list(dict.fromkeys(filter(self.roles.is_home, own)))[:MAX_ADDRESSES]
 
-    def main_address(self, mac: str, without: tuple[Address, ...] = ()) -> Address | None:
+    def main_address(self, mac: str) -> Address | None:
         """The address by which an owner would know a device."""
         leased = self.roles.leased.get(mac, [])
         bound = [each.address for each in sorted(self._confirmed(mac), key=lambda each: not each.announced)]
-        own = [address for address in (*leased, *bound) if address not in without and self.owner(address) == mac]
+        own = [address for address in (*leased, *bound) if self.owner(address) == mac]
         return min(own, key=self._awkwardness, default=None)
 
     def device_at(self, address: Address) -> str | None:
@@ -117,6 +117,16 @@ class Suspects:
         subjects: list[Address | str] = [mac]
         subjects += (address for address in used if self.roles.is_home(address) and self.owner(address) == mac)
         return next(filter(None, map(self.roles.protection, subjects)), None)
+
+    def _spoofers_address(self, mac: str, claimed: tuple[Address, ...]) -> Address | None:
+        """A spoofer's claims say nothing. Its own address is leased, or one that it asks from, or sends from alone."""
+        if leased := self.roles.leased.get(mac):
+            return min(leased, key=self._awkwardness)
+        owned = [each for each in self.bindings.of(mac) if self.owner(each.address) == mac]
+        asked = [each.address for each in owned if each.how & ASKED]
+        sent = (each.address for each in owned if each.how & SENT and each.address not in claimed)
+        own = asked or [address for address in sent if len(self.bindings.users(address)) == 1]
+        return min(own, key=lambda address: (address in claimed, self._awkwardness(address)), default=None)
 
     def _at_home(self, address: Address, mac: str | None, proven: bool) -> Suspect:
         if mac is None:

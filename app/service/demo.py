@@ -34,6 +34,18 @@ from lanwarden.system.checks import OK, Check
 
 RECORDINGS = Path(lanwarden.__file__).parent / "demo"
 SLICE_SECONDS = 0.1
+NAMES = (
+    "Laptop",
+    "Phone",
+    "Camera",
+    "File server",
+    "Printer",
+    "Television",
+    "Tablet",
+    "Thermostat",
+    "Speaker",
+    "Doorbell",
+)
 LOOPBACK = "127.0.0.1"
 
 
@@ -72,6 +84,7 @@ class Demo:
         self._sensor = cleanup.enter_context(closing(Sensor(warden, load_model(config.model))))
         self._sensor.reporter.dashboard_url = self.dashboard.urls[0]
         self._sensor.every(1.0, self.dashboard.keep_running)
+        self._sensor.every(1.0, self._name_devices)
         commands = SensorCommands(self._sensor, self)
         for each in folders:
             cleanup.enter_context(closing(ControlServer(each, commands.dispatch, dashboard_user().uid)))
@@ -99,6 +112,14 @@ class Demo:
 
     def configure(self, changes: dict[str, Any]) -> None:
         self._sensor.adopt(save_config(self._config_path, changes))
+
+    def _name_devices(self) -> None:
+        """The recording has no leases to take names from."""
+        with self._sensor.warden.lock:
+            for index, device in enumerate(self._sensor.devices.listing()):
+                if not device["owner_name"]:
+                    turn, name = divmod(index, len(NAMES))
+                    self._sensor.devices.rename(device["mac"], f"{NAMES[name]} {turn + 1}" if turn else NAMES[name])
 
 
 def _slices(recording: Path) -> Iterator[Packets]:

@@ -1,7 +1,6 @@
 """The sensor on a real network: it follows the interface, the network's facts and the config file."""
 
 import logging
-import select
 import threading
 import time
 from collections.abc import Mapping
@@ -87,7 +86,7 @@ class Live:
                 self._close_ring()
             try:
                 ring = self._ring or self._open_ring()
-                select.select([ring], [], [], TICK_WAIT if self._last_turn < last_packets + HELD_SECONDS else IDLE_WAIT)
+                ring.wait(TICK_WAIT if self._last_turn < last_packets + HELD_SECONDS else IDLE_WAIT)
                 drops, was_shedding, packets = ring.drops, ring.shedding, ring.read()
             except UserError as error:
                 self._report("capture", PROBLEM, str(error))

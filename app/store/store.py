@@ -91,8 +91,7 @@ class Store:
         """Whether the standing state is safe on disk, and whether the records are."""
         errors = {}
         for copy, more in ((self._spare, None), (self._main, records)):
-            # While anything counts down, a fresh anchor keeps the time left across a power cut.
-            if more or not copy.holds(standing) or (records and standing.blocks):
+            if more or not copy.holds(standing):
                 try:
                     copy.write(standing, more)
                 except StoreError as error:

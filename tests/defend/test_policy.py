@@ -19,6 +19,7 @@ from tests.defend.household import (
     announcement,
     datagram,
 )
+from tests.detect.wire import arp
 
 EVERYTHING = dict.fromkeys(ATTACKS, "block")
 THE_LAPTOP = {f"mac {LAPTOP_MAC}", f"address {LAPTOP}"}
@@ -144,6 +145,13 @@ def test_posing_earns_no_immunity(pose):
     home.hears(*pose)
     assert home.judge().action == "block"
     assert f"address {LAPTOP}" in home.measures <= THE_LAPTOP
+
+
+def test_a_spoofer_is_not_named_by_an_address_that_it_only_claimed():
+    home = Household(live=False, residents=())
+    home.hears(*(arp(bytes.fromhex("02000000000a"), each, NAS, True, b"\x02" * 6) for each in (PHONE, GATEWAY)))
+    incident = home.judge(None, LAPTOP_MAC, "arp_spoof", claimed=[GATEWAY])
+    assert (incident.source, incident.mac) == (None, LAPTOP_MAC)
 
 
 def test_a_spoofer_loses_only_its_false_claims():
