@@ -216,8 +216,13 @@ def poisons(home, victim, claimed):
     return poisoned
 
 
+def can_poison(home, *claim):
+    """The address's real holder may correct the victim before we look."""
+    return wait_until(lambda: poisons(home, *claim))
+
+
 def test_forged_arp_is_dropped_and_the_spoofer_stays_online(home, firewall):
-    assert poisons(home, home.nas, home.router.ipv4) and poisons(home, home.router, home.nas.ipv4)
+    assert can_poison(home, home.nas, home.router.ipv4) and can_poison(home, home.router, home.nas.ipv4)
     enforce(firewall, Measure.arp(home.laptop.mac, home.router.ipv4), Measure.arp(home.laptop.mac, home.nas.ipv4))
     assert not poisons(home, home.nas, home.router.ipv4) and not poisons(home, home.router, home.nas.ipv4)
     assert reaches(home.laptop, home.website.ipv4)
@@ -225,10 +230,10 @@ def test_forged_arp_is_dropped_and_the_spoofer_stays_online(home, firewall):
 
 def test_a_blocked_device_cannot_claim_the_addresses_of_others(home, firewall):
     claims = [(home.nas, home.router.ipv4), (home.nas, home.router.ipv6), (home.router, home.nas.ipv4)]
-    assert all(poisons(home, *claim) for claim in claims)
+    assert all(can_poison(home, *claim) for claim in claims)
     enforce(firewall, Measure.mac(home.laptop.mac))
     assert not any(poisons(home, *claim) for claim in claims)
-    assert poisons(home, home.nas, home.laptop.ipv4) and poisons(home, home.nas, home.laptop.ipv6)
+    assert can_poison(home, home.nas, home.laptop.ipv4) and can_poison(home, home.nas, home.laptop.ipv6)
 
 
 @pytest.mark.parametrize(
