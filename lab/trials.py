@@ -7,7 +7,6 @@ import argparse
 import multiprocessing
 import os
 import random
-import statistics
 import sys
 import tempfile
 import time
@@ -15,6 +14,8 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+import numpy as np
 
 from lab.catalogue import scenarios
 from lab.crossings import Crossings
@@ -43,7 +44,8 @@ class Result:
     named: bool = False
     blocked: bool = False
     dropped: bool = False
-    seconds: float | None = None
+    detection_seconds: float = 0
+    response_seconds: float = 0
 
 
 class Trial:
@@ -87,9 +89,8 @@ class Trial:
         block = next((event for event in events if event.action != "alert"), None)
         drop = block and crossings.first_dropped(replace(label, marker=b""), ports, block.decided)
         named = any(event.attack == self.kind for event in events)
-        return Result(
-            self.kind, self.what, True, named, bool(block), bool(drop), (drop or (block or events[0]).seen) - start
-        )
+        noticed, answered = events[0].seen - start, (drop or (block or events[0]).seen) - start
+        return Result(self.kind, self.what, True, named, bool(block), bool(drop), noticed, answered)
 
 
 def play_wave(trials: Sequence[Trial]) -> None:
@@ -130,6 +131,14 @@ def play_round(seed: int) -> tuple[list[Result], list[str]]:
     return [result for result in results if result], bystanders
 
 
+def attempt_round(seed: int) -> tuple[list[Result], list[str]]:
+    try:
+        return play_round(seed)
+    except LabError as error:
+        print(f"round {seed} does not count: {error}", file=sys.stderr)
+        return [], []
+
+
 def port_number(lab: Lab, host: Host) -> int:
     return int(lab.router.path(f"/sys/class/net/{host.name}/ifindex").read_text())
 
@@ -137,15 +146,19 @@ def port_number(lab: Lab, host: Host) -> int:
 def table(results: Sequence[Result]) -> str:
     def row(name: str, chosen: Sequence[Result]) -> str:
         counts = (sum(getattr(each, field) for each in chosen) for field in ("detected", "named", "blocked", "dropped"))
-        times = sorted(each.seconds for each in chosen if each.seconds is not None)
-        spread = (f"{statistics.median(times):.2f}", f"{times[len(times) * 9 // 10]:.2f}") if times else ("", "")
-        return f"| {' | '.join((name, str(len(chosen)), *map(str, counts), *spread))} |"
+        timed = [each for each in chosen if each.detected and each.kind != BENIGN]
+        times = ["", "", ""]
+        if timed:
+            responses = [each.response_seconds for each in timed]
+            seconds = (np.median([each.detection_seconds for each in timed]), *np.percentile(responses, (50, 90)))
+            times = [f"{each:.2f}" for each in seconds]
+        return f"| {' | '.join((name, str(len(chosen)), *map(str, counts), *times))} |"
 
     rows = [row(f"`{kind}`", [each for each in results if each.kind == kind]) for kind in ATTACKS]
     rows.append(row("All attacks", [each for each in results if each.kind != BENIGN]))
     rows.append(row("Benign", [each for each in results if each.kind == BENIGN]))
-    heading = "| Class | Trials | Detected | Named | Blocked | Packets dropped | Median (s) | 90th percentile (s) |"
-    return "\n".join([heading, f"|---{'|--:' * 7}|", *rows])
+    heading = "| Class | Trials | Detected | Named | Blocked | Dropped | Detection (s) | Response (s) | 90th pct. (s) |"
+    return "\n".join([heading, f"|---{'|--:' * 8}|", *rows])
 
 
 def main() -> None:
@@ -158,7 +171,7 @@ def main() -> None:
     bystanders: list[str] = []
     with multiprocessing.get_context("fork").Pool(args.jobs, maxtasksperchild=1) as pool:
         seeds = range(args.first_seed, args.first_seed + args.trials)
-        for found, blocked in pool.imap_unordered(play_round, seeds):
+        for found, blocked in pool.imap_unordered(attempt_round, seeds):
             results += found
             bystanders += blocked
             for result in found:
