@@ -13,6 +13,7 @@ from lanwarden.detect.verdict import Verdict
 
 SAMPLE_FRAMES, SAMPLE_BYTES = 16, 1600
 MOSTLY = 0.9
+COMPLETED = 0.75  # of a proven source's connections; the newest may still be under way
 
 
 def is_crowd(attack: str, seen: Seen) -> bool:
@@ -54,7 +55,7 @@ def attribute(steps: Steps, step: int, attack: str, confidence: float, certain: 
 def _is_proven(seen: Seen) -> bool:
     """Forged packets mixed into a source's real connections must not pass as its own."""
     handshakes = seen(Count.HANDSHAKES)
-    return handshakes > 0 and handshakes >= MOSTLY * seen(Count.OPENS) and not seen(Count.BLIND_MESSAGES, FAST)
+    return handshakes > 0 and handshakes >= COMPLETED * seen(Count.OPENS) and not seen(Count.BLIND_MESSAGES, FAST)
 
 
 def _address(high: Array, low: Array) -> Address:

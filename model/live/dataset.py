@@ -83,7 +83,7 @@ def make_sample(entry: Entry, backgrounds: list[Entry], variants: int, seed: int
     return Sample(entry, recorded, windows)
 
 
-def _steps(packets: Packets) -> Iterator[Steps]:
+def steps_of(packets: Packets) -> Iterator[Steps]:
     ticker, extractor = Ticker(), Extractor()
     released = [ticker.feed(take(packets, slice(at, at + BATCH))) for at in range(0, len(packets), BATCH)]
     for ticks in (*released, ticker.flush()):
@@ -92,7 +92,7 @@ def _steps(packets: Packets) -> Iterator[Steps]:
 
 
 def _record(entry: Entry, variant: Variant) -> Recorded | None:
-    parts = [(s.features, s.pair, s.clock, label_steps(s, entry, variant)) for s in _steps(variant.packets)]
+    parts = [(s.features, s.pair, s.clock, label_steps(s, entry, variant)) for s in steps_of(variant.packets)]
     return Recorded(*map(np.concatenate, zip(*parts, strict=True))) if parts else None
 
 
