@@ -1,6 +1,8 @@
 """The command line. Each command is a module with `configure(parser)` and `run(args)`, imported only when it runs."""
 
 import argparse
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -37,6 +39,9 @@ class Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     # numpy's BLAS would start a thread per core, which only spins on matrices as small as ours.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Looking for cycles among freshly imported objects, and again at exit, would be a sixth of the start-up time.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     try:
         args = _parse(sys.argv[1:] if argv is None else argv)
         status = import_module(f"{__name__}.{args.command}").run(args)
