@@ -75,8 +75,9 @@ def _common(values: Array, share: float) -> int | None:
 def _sample(traffic: Traffic, rows: Rows) -> tuple[Frame, ...]:
     """The first packets of the tick, those with a payload before the others."""
     packets = traffic.packets
-    rows = traffic.in_time_order(rows)
-    chosen = np.sort(traffic.packet[rows[(traffic.size[rows] == 0).argsort(kind="stable")[:SAMPLE_FRAMES]]])
+    chosen = np.sort(traffic.packet[rows])
+    if len(chosen) > SAMPLE_FRAMES:
+        chosen = np.sort(chosen[(packets.payload_size[chosen] == 0).argsort(kind="stable")[:SAMPLE_FRAMES]])
     columns = packets.time, packets.link, packets.frame_at, packets.frame_held, packets.frame_size
     return tuple(
         Frame(time, link, bytes(packets.data[at : at + min(held, SAMPLE_BYTES)]), size)

@@ -31,10 +31,10 @@ class Events:
     def tally(self, group_of_row: Rows, groups: int, columns: dict[Count, list[int]], width: int) -> Array:
         """A row for each group, with each count in the given columns. Rows of group -1 are left out."""
         counts = np.zeros((groups + 1, width), np.float32)
-        flat = counts.ravel()
+        flat, row_starts = counts.ravel(), np.where(group_of_row < 0, groups, group_of_row) * width
         for count, rows, amounts in self._added:
             if count in columns:
-                starts = group_of_row[rows] * width
+                starts = row_starts.take(rows)
                 for column in columns[count]:
-                    np.add.at(flat, starts + column, amounts)
+                    np.add.at(flat[column:], starts, amounts)
         return counts[:-1]

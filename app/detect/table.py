@@ -20,12 +20,12 @@ class Table:
         self._shift = np.uint64(65 - buckets.bit_length())
         self._keys = np.zeros((buckets, WAYS), np.uint64)
         self._worth = np.zeros((buckets, WAYS), np.float32)
-        # One more slot, never written, answers for unknown keys. Its row is the blank row 0.
-        self._seen = np.zeros(slots + 1)
-        self._seen[UNKNOWN] = NEVER
-        # Rows are handed out in order, so a quiet network touches little memory.
+        # Rows are handed out in order, so a quiet network touches little memory. Row 0 stays blank, and one more
+        # slot, never written, leads unknown keys to it.
         self._row_of = np.zeros(slots + 1, np.int32)
         self._rows: Array = _untouched((slots + 1, width), dtype)
+        self._seen = _untouched((slots + 1, 1), np.float64).ravel()
+        self._seen[0] = NEVER
         self._used = 1
 
     def find(self, keys: Keys) -> tuple[Rows, Array]:
@@ -35,7 +35,7 @@ class Table:
         known = matches // WAYS
         slots = np.full(len(keys), UNKNOWN)
         slots[known] = (buckets[known] - known) * WAYS + matches
-        return slots, self._seen.take(slots)
+        return slots, self._seen.take(self._row_of.take(slots))
 
     def rows(self, slots: Rows) -> Array:
         return self._rows.take(self._row_of.take(slots), axis=0)
@@ -57,8 +57,8 @@ class Table:
             unused = slots[self._row_of.take(slots) == 0]
             self._row_of[unused] = np.arange(self._used, self._used + len(unused))
             self._used += len(unused)
-        self._seen[slots] = seen
-        _whole_rows(self._rows)[self._row_of.take(slots)] = _whole_rows(rows)
+        places = self._row_of.take(slots).astype(np.intp)
+        self._seen[places], _whole_rows(self._rows)[places] = seen, _whole_rows(rows)
 
     def _evict(self, keys: Keys) -> Rows:
         buckets = (keys >> self._shift).view(np.intp)
