@@ -32,12 +32,12 @@ def decode(
 ) -> Packets:
     """Decode frames of any content. `data` must go on for `SLACK` bytes after the last one."""
     frame_at, frame_held = frame_at.astype(np.int32, copy=False), frame_held.astype(np.int32, copy=False)
-    frame_size = np.maximum(frame_size.astype(np.int32, copy=False), frame_held)
+    wire_size = np.maximum(frame_size.astype(np.int32, copy=False), frame_held)
     end = frame_at + frame_held
 
     source_mac, target_mac, ethertype, network_at = read_links(data, link, frame_at, end)
     network_at = np.minimum(network_at, end)
-    network = read_network(data, ethertype, network_at, end - network_at, frame_size - (network_at - frame_at))
+    network = read_network(data, ethertype, network_at, end - network_at, wire_size - (network_at - frame_at))
 
     body_at = np.minimum(network_at + network.header_size, end)
     body_size = np.maximum(network.size - network.header_size, 0)
@@ -57,7 +57,7 @@ def decode(
         link=link.astype(np.uint16, copy=False),
         frame_at=frame_at,
         frame_held=frame_held,
-        frame_size=frame_size,
+        frame_size=wire_size,
         source_mac=source_mac,
         target_mac=target_mac,
         kind=network.kind,

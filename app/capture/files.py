@@ -65,12 +65,13 @@ def read_capture(
 
 
 def _decode_batches(frames: Frames) -> Iterator[Packets]:
-    columns = (frames.time, frames.link, frames.at, frames.held, frames.size)
+    columns = (frames.link, frames.at, frames.held, frames.size)
     for first in range(0, len(frames.time), BATCH_PACKETS):
-        yield unwrap(decode(frames.data, *(column[first : first + BATCH_PACKETS] for column in columns)))
+        rows = slice(first, first + BATCH_PACKETS)
+        yield unwrap(decode(frames.data, frames.time[rows], *(column[rows] for column in columns)))
 
 
-def _read_frames(file: io.BufferedReader, name: str, warn: Callable[[str], None]) -> Iterator[Frames]:
+def _read_frames(file: "io.BufferedReader[io.FileIO]", name: str, warn: Callable[[str], None]) -> Iterator[Frames]:
     if file.isatty():
         raise UserError(f"{name} is a terminal; pipe a capture into it or name a file.")
     stream = gzip.GzipFile(fileobj=file) if file.peek(1).startswith(GZIP_FIRST_BYTE) else file

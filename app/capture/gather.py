@@ -23,7 +23,8 @@ def keep_freed_memory() -> None:
 
 def layout(**fields: tuple[int, str]) -> np.dtype[np.void]:
     """A header's fields, each as (offset, numpy type). Fields may overlap."""
-    return np.dtype({name: (np.dtype(kind), offset) for name, (offset, kind) in fields.items()})
+    offsets, kinds = zip(*fields.values(), strict=True)
+    return np.dtype({"names": list(fields), "formats": kinds, "offsets": offsets})
 
 
 def gather(data: Buffer, at: Integers, header: np.dtype[np.void], held: Integers | None = None) -> NDArray[np.void]:

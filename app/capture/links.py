@@ -81,7 +81,7 @@ def _without_macs(ethertype: NDArray[np.uint16], at: Integers) -> Link:
 
 
 def _mac(field: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    return field.astype(np.uint64) >> 16
+    return field.astype(np.uint64) >> np.uint64(16)
 
 
 def _ethernet(data: Buffer, at: Integers, end: Integers) -> Link:

@@ -70,7 +70,7 @@ def read_network(data: Buffer, ethertype: Integers, at: Integers, held: Integers
 
 
 def _mapped(field: NDArray[np.uint32]) -> NDArray[np.uint64]:
-    return field.astype(np.uint64) | IPV4_MAPPED
+    return field.astype(np.uint64) | np.uint64(IPV4_MAPPED)
 
 
 def _ipv4(data: Buffer, ethertype: Integers, at: Integers, held: Integers, wire_size: Integers) -> Network:

@@ -78,10 +78,10 @@ def group(keys: Keys) -> tuple[Rows, Rows]:
     return groups, order[begins]
 
 
-def ranks_within(keys: Keys) -> Rows:
-    """How many earlier rows have each row's key."""
-    ordered, order = sort_keys(keys)
-    result = np.empty(len(keys), np.intp)
+def ranks_within(groups: Rows) -> Rows:
+    """How many earlier rows are in each row's group."""
+    ordered, order = sort_keys(groups.view(np.uint64) << _HALF)
+    result = np.empty(len(groups), np.intp)
     result[order] = ranks(changes(ordered))
     return result
 

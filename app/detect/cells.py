@@ -56,7 +56,7 @@ def follow(cells: Cells, source: Keys, target: Keys, judged: Mask, confirmed: Ro
         weight[cells.of_row[confirmed]] += HANDSHAKE_WEIGHT
         chosen = chosen[(-weight[chosen]).argsort(kind="stable")]
         for numbers, limit in crowded:
-            chosen = chosen[ranks_within(numbers[chosen].view(np.uint64) << 32) < limit]
+            chosen = chosen[ranks_within(numbers[chosen]) < limit]
         chosen.sort()
     everyone = np.arange(len(judged))
     return tuple(_select(numbers, first, chosen) for numbers, first in [(everyone, everyone), *by_host])

@@ -128,7 +128,7 @@ def _heads(packets: Packets) -> Keys:
     return words(packets.data, packets.payload_at) >> missing_bits << missing_bits
 
 
-def _without_echoes(ticks: Ticks, identity: Keys, keys: Keys, order: Rows) -> tuple[Keys, Rows]:
+def _without_echoes(ticks: Ticks, identity: Array, keys: Keys, order: Rows) -> tuple[Keys, Rows]:
     """Drop every second packet of a run of identical ones: a mirror of both directions shows each twice."""
     again = rows_of(~changes(identity[order] + keys))
     copy, original = order[again], order[again - 1]

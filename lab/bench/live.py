@@ -58,7 +58,7 @@ class Watched:
     def _is_protecting(self) -> bool:
         if self._spawned.poll() is not None:
             raise LabError(f"the sensor ended: {self._output.read_text().strip()}")
-        return bool(self.ask("status")) and "lanwarden" in self._router.run("nft", "list", "tables").stdout
+        return all(check["level"] != "problem" for check in self.ask("status")["checks"])
 
     def _each(self, figure: Callable[[psutil.Process], float]) -> Iterator[float]:
         for process in (self.process, *self.process.children()):

@@ -60,7 +60,7 @@ def suricata(capture: Path, rules: Path | None) -> Cost:
             capture,
         ]
         process = psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-        loading = seconds = packets = 0
+        loading, seconds, packets = 0.0, 0.0, 0
         for line in process.stdout:
             if "Engine started" in line:
                 main = next(thread for thread in process.threads() if thread.id == process.pid)

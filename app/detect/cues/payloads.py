@@ -46,7 +46,7 @@ class _Batch:
         traffic, packets = self.traffic, self.traffic.packets
         rows = traffic.in_time_order(rows)
         if len(rows) > limit:
-            rows = rows[ranks_within(self.cells.of_row[rows].view(np.uint64) << 32) < limit]
+            rows = rows[ranks_within(self.cells.of_row[rows]) < limit]
         packet, data = traffic.packet[rows], packets.data
         starts = packets.payload_at[packet]
         ends = starts + np.minimum(packets.payload_held[packet], longest)
