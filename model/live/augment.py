@@ -151,6 +151,6 @@ def _overlay(packets: Packets, entry: Entry, other: Packets, random: Random) -> 
         columns[f"{end}_low"] = np.where(is_host, packets.source_low[ours], elsewhere)
         columns[f"{end}_high"] = np.where(is_host, packets.source_high[ours], np.uint64(0))
         columns[f"{end}_mac"] = np.where(is_host, packets.source_mac[ours], getattr(other, f"{end}_mac"))
-    other = replace(other, **columns)  # type: ignore[arg-type]
+    other = replace(other, **columns)
     near = (other.time > packets.time[0] - 60) & (other.time < packets.time[-1] + 5)
     return _in_time_order(join([packets, take(other, near)]))

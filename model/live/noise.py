@@ -3,6 +3,8 @@
 Features are sums, so adding one step's vector to another's is much like overlaying their packets.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from lanwarden.classes import ATTACKS
@@ -33,7 +35,7 @@ _STALLING += [Count.SUCCESSES, *_span(Count.UNFINISHED_HEADS, Count.BODY_DRIPS)]
 _INJECTING = _span(Count.SQL_BREAKOUTS, Count.PROSE)
 _LOGGING_IN = _span(Count.FTP_PASSWORDS, Count.LOGINS)
 # The counts that bear on each class and its look-alikes. All others are setting.
-_RELEVANT = {
+_RELEVANT: dict[str, Sequence[int]] = {
     "portscan": _HEADERS,
     "ddos": [*_FLOODING, Count.CLOSED_EMPTY, *_span(Count.REQUESTS, Count.REQUESTS_READ), Count.DNS_QUERIES],
     "dos_hulk": _REQUESTING,
