@@ -10,7 +10,7 @@ from lanwarden.detect.engine import load_model
 from lanwarden.pipeline import scan_capture
 
 
-@pytest.mark.parametrize("size", [331, 5000])
+@pytest.mark.parametrize("size", [997, 5000])
 def test_incidents_do_not_depend_on_where_batches_end(size):
     packets = join(list(read_capture(next(Path(lanwarden.__file__).with_name("demo").glob("*.pcap.gz")))))
     pieces = (take(packets, slice(start, start + size)) for start in range(0, len(packets), size))

@@ -100,6 +100,11 @@ class Defence:
             incident, not earlier or (earlier.action, earlier.source) != (incident.action, incident.source)
         )
 
+    def impose(self, block: Block) -> None:
+        self.blocks.put(block)
+        if block.kind == "device":
+            self.suspects.pin(block.subject, block.steady_end - block.steady_start)
+
     def expire(self, now: float) -> None:
         for block in self.blocks.expire(now):
             self._release(block, block.steady_end)
@@ -186,7 +191,7 @@ class Defence:
             steady_start=now,
             steady_end=now + strikes.delay,
         )
-        self.blocks.put(block)
+        self.impose(block)
         detail = f"{verdict.attack}, for {spoken(strikes.delay)}"
         self.deeds.append(Deed(now, AUTOMATIC, block.action, block.label, detail))
         if plan.cuts_off_lan_host and self.breaker.count(plan.subject, now):

@@ -40,7 +40,7 @@ class Orders:
             raise UserError("The list of blocks is full; lift some first.")
         shown, now = str(source) if source else None, self._now
         reason = "Blocked by hand."
-        self._blocks.put(
+        self._defence.impose(
             Block(f"{kind} {name}", kind, shown, mac, None, measures, None, None, reason, 0, now, now + seconds)
         )
         self._note("block", shown or name, f"for {spoken(seconds)}")

@@ -7,11 +7,13 @@ from lanwarden.capture.packets import Address
 from lanwarden.defend.bindings import Binding, Bindings
 from lanwarden.defend.ports import Ports
 from lanwarden.defend.roles import Roles
-from lanwarden.defend.sightings import ASKED, SENT
+from lanwarden.defend.sightings import ASKED, MINUTE, SENT
+from lanwarden.detect.recent import Recent
 from lanwarden.detect.verdict import Verdict
 
 CURRENT_MINUTES = 60
 MAX_ADDRESSES = 16
+MAX_PINNED = 1024
 THIS_MACHINE = "this machine"
 
 SHARED_ADDRESS = "Several MACs have used this address, so its packets may be forged."
@@ -42,6 +44,11 @@ class Suspects:
         self.bindings, self.ports = Bindings(), Ports()
         self.roles = roles
         self.bindings.set_home(roles.home)
+        self._pinned: Recent[str, float] = Recent(MAX_PINNED)  # until which minute of the bindings
+
+    def pin(self, mac: str, seconds: float) -> None:
+        """A blocked device that takes a further address does not thereby pass for an extender; only leases count."""
+        self._pinned.put(mac, self.bindings.minute + seconds / MINUTE + CURRENT_MINUTES)
 
     def set_roles(self, roles: Roles) -> None:
         if roles.home != self.roles.home:
@@ -106,7 +113,9 @@ class Suspects:
         """Whether blocking the MAC would cut off others: those behind a router or an extender."""
         if self.roles.is_router(mac) or self.bindings.forwards(mac):
             return True
-        fronted = {*self.roles.leased.get(mac, ()), *(each.address for each in self._confirmed(mac, CURRENT_MINUTES))}
+        fronted = set(self.roles.leased.get(mac, ()))
+        if self.bindings.minute > self._pinned.get(mac, -1):
+            fronted |= {each.address for each in self._confirmed(mac, CURRENT_MINUTES)}
         fronted |= {each.address for each in self._confirmed(mac) if each.address in self.roles.leases}
         hosts = (each for each in fronted if each.version == 4 and not each.is_link_local and self.roles.is_home(each))
         return sum(self.owner(each) == mac for each in hosts) > 1

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import lanwarden.model
 import lanwarden.web
-from lanwarden.service.sandbox import give_up_privileges
+from lanwarden.service.sandbox import become, drop_capabilities
 from lanwarden.store.folder import dashboard_user
 
 NICENESS = 5  # capture comes first
@@ -30,7 +30,13 @@ def main(channel: socket.socket) -> None:
     state_dir = Path(folder).resolve()
     packages = (*lanwarden.__path__, *lanwarden.web.__path__, *lanwarden.model.__path__)
     code = map(Path, (sys.prefix, sys.base_prefix, *sys.path, *packages))
-    give_up_privileges(dashboard_user(), [state_dir, state_dir / "web", *code])
+    try:
+        become(dashboard_user(), [state_dir, state_dir / "web", *code])
+    except OSError as error:
+        if not demo:  # a root that cannot change user, as in some containers, may still see the demo
+            logging.error("Cannot leave the root account (%s); allow CAP_SETUID and CAP_SETGID.", error.strerror)
+            return
+    drop_capabilities()
     os.chdir("/")
     os.nice(NICENESS)
     threading.Thread(target=_end_with_sensor, args=(channel,), daemon=True).start()

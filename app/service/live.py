@@ -17,7 +17,7 @@ from lanwarden.service.bridge import BridgeWatch
 from lanwarden.service.child import Child
 from lanwarden.service.control import ControlServer
 from lanwarden.service.dashboard import Dashboard, share_state
-from lanwarden.service.process import Process
+from lanwarden.service.process import Process, return_freed_memory
 from lanwarden.service.sensor import Sensor
 from lanwarden.service.sensor_commands import SensorCommands
 from lanwarden.service.warden import Warden, claim_firewall
@@ -29,6 +29,7 @@ from lanwarden.system.discovery import discover
 from lanwarden.system.network import NetworkFacts
 
 FACTS_SECONDS = 5.0
+TRIM_SECONDS = 30.0
 RETRY_SECONDS = 0.5
 TICK_WAIT, IDLE_WAIT = 0.05, 1.0  # for packets, while the detector holds an unfinished tick and while it does not
 HELD_SECONDS = 0.5
@@ -69,6 +70,7 @@ class Live:
         sensor.reporter.dashboard_url = dashboard.urls[0]
         sensor.every(1.0, self._watch)
         sensor.every(FACTS_SECONDS, self._follow_network)
+        sensor.every(TRIM_SECONDS, return_freed_memory)
         cleanup.callback(self._close_ring)
         self._open_ring()
         commands = SensorCommands(sensor, self)

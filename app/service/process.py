@@ -1,5 +1,6 @@
-"""What `run` and `demo` share as processes: a log on stderr, and signals."""
+"""What `run` and `demo` share as processes: a log on stderr, signals and memory."""
 
+import ctypes
 import logging
 import signal
 
@@ -16,3 +17,9 @@ class Process:
 
     def reload_on_hangup(self) -> None:
         signal.signal(signal.SIGHUP, lambda *_: setattr(self, "reload_wanted", True))
+
+
+def return_freed_memory() -> None:
+    """glibc would keep all that a burst or a password hash once needed. musl returns it unasked."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)

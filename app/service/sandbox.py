@@ -14,7 +14,7 @@ SET_NO_NEW_PRIVS, CAPABILITY_VERSION, NEW_MOUNTS = 38, 0x20080522, 0x20000
 BIND, RECURSIVE, PRIVATE = 0x1000, 0x4000, 0x40000
 
 
-def give_up_privileges(user: User, needed: Iterable[Path]) -> None:
+def become(user: User, needed: Iterable[Path]) -> None:
     """Become `user`, who can still reach the `needed` folders. Call it before any thread starts."""
     if os.geteuid() != user.uid:
         with suppress(OSError):  # not every service manager allows mounts, and an installed system needs none
@@ -22,6 +22,9 @@ def give_up_privileges(user: User, needed: Iterable[Path]) -> None:
         os.setgroups([])
         os.setresgid(user.gid, user.gid, user.gid)
         os.setresuid(user.uid, user.uid, user.uid)
+
+
+def drop_capabilities() -> None:
     _call("capset", struct.pack("Ii", CAPABILITY_VERSION, 0), bytes(24))
     _call("prctl", SET_NO_NEW_PRIVS, *map(ctypes.c_ulong, (1, 0, 0, 0)))
 

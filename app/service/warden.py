@@ -178,7 +178,7 @@ class Warden:
     def _restore(self, saved: Standing) -> None:
         defence = self.defence
         for block in saved.blocks.values():
-            defence.blocks.put(block)
+            defence.impose(block)
         defence.blocks.strikes.update(saved.strikes)
         defence.allowlist.update(saved.allowlist)
         defence.expected.update(saved.expected)

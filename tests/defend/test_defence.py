@@ -2,7 +2,7 @@ from ipaddress import ip_address
 
 from lanwarden.capture.packets import Frame
 from lanwarden.defend import blocks, incidents
-from tests.defend.household import LAPTOP, NAS, ROUTER_MAC, STRANGER, Household, announcement, verdict
+from tests.defend.household import LAPTOP, LAPTOP_MAC, NAS, ROUTER_MAC, STRANGER, Household, announcement, verdict
 
 
 def test_verdicts_merge_into_one_incident_that_is_news_only_when_its_action_changes():
@@ -31,6 +31,15 @@ def test_retries_are_no_strike_but_a_fresh_attack_is():
     second = home.judge()
     assert second.id != first.id
     assert first.seconds < second.seconds <= 2 * first.seconds
+
+
+def test_a_new_address_escapes_neither_the_block_nor_the_strikes():
+    home, hop = Household(), "192.168.1.77"
+    first = home.judge()
+    home.hears(announcement(hop, LAPTOP_MAC))
+    home.wait(first.seconds + 10)
+    assert home.judge(hop, LAPTOP_MAC).seconds > first.seconds
+    assert home.measures == {f"mac {LAPTOP_MAC}", f"address {LAPTOP}", f"address {hop}"}
 
 
 def test_in_a_file_a_second_class_is_reported_under_the_first_block():

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from lanwarden.errors import UserError
-from tests.e2e.running import Running, is_cut, reaches
+from tests.e2e.running import COMMAND, Running, is_cut, reaches
 from tests.support import wait_until
 
 pytestmark = pytest.mark.lab
@@ -142,6 +142,7 @@ def test_reloads_and_refusals(home, tmp_path):
     attempts = {
         "already using": lambda: sensor.cli("run", "--listen", 8421, check=False),
         "already running": lambda: other.cli("run", "--listen", 8421, check=False),
+        "needs root": lambda: home.router.run("setpriv", "--bounding-set=-all", *COMMAND, "run", check=False),
         "no network device 'eth9'": lambda: other.cli("run", "--interface", "eth9", check=False),
     }
     for cause, attempt in attempts.items():
