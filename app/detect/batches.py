@@ -15,17 +15,18 @@ _COLUMNS = [field.name for field in fields(Packets) if field.name != "data"]
 def join(batches: list[Packets]) -> Packets:
     if len(batches) == 1:
         return batches[0]
-    return _joined(batches, b"".join(batch.data for batch in batches), _starts(batches, 0))
+    starts = list(accumulate((len(batch.data) for batch in batches[:-1]), initial=0))
+    return _joined(batches, b"".join(batch.data for batch in batches), starts)
 
 
-def absorb(batches: list[Packets]) -> Packets:
-    """Join without a second copy of the last batch, usually the largest: the others' bytes go on the end of its own."""
-    *earlier, last = batches
-    if not earlier or not isinstance(last.data, bytearray):
-        return join(batches)
-    starts = [*_starts(earlier, len(last.data)), 0]
-    last.data.extend(b"".join(batch.data for batch in earlier))
-    return _joined(batches, last.data, starts)
+def absorb(first: Packets, second: Packets) -> Packets:
+    """Join without a second copy of the larger batch: the other's bytes go on the end of its own."""
+    smaller, larger = sorted((first.data, second.data), key=len)
+    if smaller is larger or not isinstance(larger, bytearray):
+        return join([first, second])
+    starts = [0 if batch.data is larger else len(larger) for batch in (first, second)]
+    larger += smaller
+    return _joined([first, second], larger, starts)
 
 
 def take(packets: Packets, rows: Array | slice) -> Packets:
@@ -39,10 +40,6 @@ def detach_tail(packets: Packets, start: int) -> Packets:
     columns["frame_at"] -= skipped
     columns["payload_at"] = np.maximum(columns["payload_at"] - skipped, 0)
     return Packets(packets.data[skipped : end + SLACK], **columns)
-
-
-def _starts(batches: list[Packets], first: int) -> list[int]:
-    return list(accumulate((len(batch.data) for batch in batches[:-1]), initial=first))
 
 
 def _joined(batches: list[Packets], data: Buffer, starts: list[int]) -> Packets:

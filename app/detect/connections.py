@@ -15,6 +15,7 @@ from lanwarden.detect.traffic import (
     ICMP_ERROR,
     ICMP_EXPIRED,
     ICMPV6_EXPIRED,
+    WELL_KNOWN,
     Kept,
     Traffic,
 )
@@ -61,7 +62,7 @@ def count_connections(traffic: Traffic, events: Events) -> Progress:
     going = messages.rows[(messages.place == 2) & (traffic.protocol[messages.rows] == TCP)]
     heard = traffic.connections.since(sent, Kept.HEARD)[0]
     probing = np.zeros(len(answered), np.bool_)
-    probing[opens[~replies]] = True
+    probing[opens[~replies & (traffic.flags[opens] & RST == 0)]] = True
     return Progress(opens, probing, messages, first_words, sent[proven[sent]], ~(answered[going] & heard[going]))
 
 
@@ -76,7 +77,10 @@ def _count_opens(traffic: Traffic, events: Events) -> tuple[Rows, Mask]:
     flags, kind = traffic.flags[opens] & (SYN | ACK | RST | FIN), traffic.packets.flags[traffic.packet[opens]]
     tcp, udp, arp = protocol == TCP, protocol == UDP, protocol == ARP_QUESTION
     icmp = (protocol == ICMP) | (protocol == ICMPV6)
-    reply = stray | (flags & RST > 0) | ~traffic.forward[opens]
+    # No server answers a well-known port from a high one, save with the reset that refuses a connection.
+    packet = traffic.packet[opens]
+    to_server = (traffic.packets.target_port[packet] < WELL_KNOWN) & (traffic.packets.source_port[packet] >= WELL_KNOWN)
+    reply = ((stray | (flags == RST)) & ~to_server) | (flags & (RST | ACK) == RST | ACK) | ~traffic.forward[opens]
     reply |= (icmp & ((kind == ECHO_REPLY) | (kind == ECHO_REPLY_V6))) | (arp & (kind == ARP_REPLY))
     traffic.connections.state[traffic.connections.run[opens[reply]], Kept.REPLYING] = 1
     events.add(Count.OPENS, opens)

@@ -23,6 +23,7 @@ class Sign(NamedTuple):
     added: tuple[int, ...]
     taken: tuple[int, ...] = ()
     worth: float = 1
+    blocks: bool = True
 
 
 class Evidence(NamedTuple):
@@ -49,6 +50,8 @@ _HIGH_PORT_HOSTS, _ANSWERED, _NEW_SERVICES = (
     column(count, SLOW, "source") for count in (Count.HIGH_PORT_HOSTS, Count.ANSWERED, Count.NEW_SERVICES)
 )
 _HOSTS = [
+    # Smart speakers and hubs look for their neighbours this way, and a block would not stop ARP.
+    Sign((column(Count.ARP_HOSTS, SLOW, "source"),), blocks=False),
     *_any(SLOW, Count.NEAR_HOSTS, scope="source"),
     *_any(SLOW, Count.ADMIN_HOSTS, less=Count.HIGH_PORT_HOSTS, scope="source"),
     # Scattered hosts that do not answer are also what an outage or a file-sharing program leaves.
@@ -58,14 +61,16 @@ _HOSTS = [
 _FLOOD = [
     # Replies count only for a crowd, so that the victim of a scan or flood is never taken for a flooder.
     *_any(MID, Count.OPENS, less=Count.REPLY_OPENS),
-    *_any(MID, Count.UNANSWERED_PACKETS, Count.PINGS),
-    *_any(MID, Count.REPEATED_DATAGRAMS, less=Count.UNASKED_REPLIES),
-    *_any(MID, Count.OPENS, Count.UNANSWERED_PACKETS, Count.UNASKED_REPLIES, scope="target"),
+    *_any(MID, Count.SYN_RETRIES, Count.PINGS),
+    # A call or a game sends dozens of datagrams a second, and a file sharer's peers call in by the hundred.
+    *_any(MID, Count.UNANSWERED_PACKETS, worth=1 / 4),
+    *_any(MID, Count.REPEATED_DATAGRAMS, less=Count.UNASKED_REPLIES, worth=1 / 4),
+    *_any(MID, Count.OPENS, Count.UNANSWERED_PACKETS, Count.UNASKED_REPLIES, scope="target", worth=1 / 3),
 ]
 _REQUESTS = Evidence(40, 100, _any(MID, Count.REQUESTS))
 EVIDENCE = {
     "portscan": Evidence(12, 15, _PORTS + _HOSTS),
-    "ddos": Evidence(100, 200, _FLOOD),
+    "ddos": Evidence(100, 300, _FLOOD),
     "dos_hulk": _REQUESTS,
     "dos_goldeneye": _REQUESTS,
     "dos_slowloris": Evidence(
@@ -114,6 +119,7 @@ def _tabulate() -> tuple[Array, Array, Array]:
 
 
 _COLUMNS, _WEIGHTS, _FIRST_SIGNS = _tabulate()
+_BLOCKING = np.array([[sign.blocks] for attack in ATTACKS for sign in EVIDENCE[attack].signs])
 
 
 def _signs(vectors: Array) -> Array:
@@ -142,7 +148,7 @@ def suspicions(probabilities: Array, vectors: Array) -> tuple[Array, Array, Arra
     """For each step: its likeliest attack as an index into ATTACKS, the probability that it is an attack at all, and
     whether there is enough to act on. Classes with nothing to show are left out.
     """
-    shares = ripeness(vectors)
-    shown = probabilities[:, 1:] * (shares >= UNRIPE)
+    shown = probabilities[:, 1:] * (ripeness(vectors) >= UNRIPE)
     attacks = shown.argmax(axis=1)
-    return attacks, np.minimum(shown.sum(axis=1), 1), shares[np.arange(len(attacks)), attacks] >= SURE[attacks]
+    grounds = np.maximum.reduceat(_signs(vectors) * _BLOCKING, _FIRST_SIGNS)[attacks, np.arange(len(attacks))]
+    return attacks, np.minimum(shown.sum(axis=1), 1), grounds >= SURE[attacks]

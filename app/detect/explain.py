@@ -52,7 +52,11 @@ def _listing(ending: str, *clauses: tuple[int, str, str]) -> str:
 
 def _scan(seen: Seen) -> str:
     if seen.is_sweep:
-        hosts, answered = seen(Count.NEW_HOSTS, SLOW, "source"), seen(Count.ANSWERED, SLOW, "source")
+        asked = seen(Count.ARP_HOSTS, SLOW, "source")
+        hosts, answered = (
+            max(asked, seen(Count.NEW_HOSTS, SLOW, "source") - asked),
+            seen(Count.ANSWERED, SLOW, "source"),
+        )
         return f"Probed {hosts:,} addresses {LATELY[SLOW]}; {_many(answered, 'probe')} got an answer."
     span = MID if seen(Count.NEW_PORTS, SLOW) < 2 * seen(Count.NEW_PORTS) else SLOW
     ports = max(seen(Count.NEW_PORTS, span), seen(Count.CHANGED_PORTS))
@@ -142,9 +146,9 @@ def _shell(seen: Seen) -> str:
     commands, output = (sum(seen(count, SLOW) for count in counts) for counts in (SHELL[:2], SHELL[2:]))
     return _listing(
         "on a bare connection",
-        (seen(Count.PROGRAMS), "program", "passed {}"),
-        (commands, "shell command", "passed {}"),
-        (output, "piece", "passed {} of shell output"),
+        (seen(Count.PROGRAMS), "program", "loaded {}"),
+        (commands, "shell command", "ran {}"),
+        (output, "piece", "showed {} of shell output"),
     )
 
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from lanwarden.capture.packets import TCP, UDP
+from lanwarden.capture.packets import ICMP, ICMPV6
 from lanwarden.detect.arrays import Keys, Mask, Rows, mix
 from lanwarden.detect.connections import PAUSE, is_regular
 from lanwarden.detect.events import Events
 from lanwarden.detect.features import Count
 from lanwarden.detect.table import Table, recall
-from lanwarden.detect.traffic import WELL_KNOWN, Traffic, is_private
+from lanwarden.detect.traffic import ARP_QUESTION, WELL_KNOWN, Traffic, is_private
 
 MEMORY = 120.0  # seconds after which a host or port is new again
 LONGEST_PAUSE = 900.0
@@ -42,7 +42,8 @@ class Novelty:
         packets, times = traffic.packets, traffic.connections.times[opens]
         protocol = traffic.protocol[opens]
         port = traffic.oriented(opens, packets.target_port, packets.source_port)
-        ported = ((protocol == TCP) | (protocol == UDP)) & probing
+        arp = protocol == ARP_QUESTION
+        ported = probing & ~arp & (protocol != ICMP) & (protocol != ICMPV6)  # a rare protocol counts as a port
         service = protocol.astype(np.uint64) << 16 | port
 
         new_port = (recall(self._ports, mix(pair, service), times, port)[0] > MEMORY) & ported
@@ -51,7 +52,7 @@ class Novelty:
         events.add(Count.EVERYDAY_OPENS, opens[EVERYDAY_PORTS[port]])
         events.add(Count.NEW_SERVICES, opens[recall(self._services, mix(source, service), times, port)[0] > MEMORY])
 
-        pause, last_port = recall(self._pairs, pair, times, port)
+        pause, last_port = recall(self._pairs, mix(pair, arp), times, port)
         new_host = pause > MEMORY
         stride = np.abs(port - last_port) * (ported & ~new_host & (last_port > 0))
         events.add(Count.CHANGED_PORTS, opens[stride > 0])
@@ -64,17 +65,18 @@ class Novelty:
 
         events.add(Count.NEW_HOSTS, opens[new_host])
         new_host &= probing
-        opens, port = opens[new_host], port[new_host]
+        opens, port, arp = opens[new_host], port[new_host], arp[new_host]
         high, low = traffic.targets(opens)
         place = ((low ^ high << 24) & (1 << 48) - 1).astype(np.float64)
-        since, last_place = recall(self._sweeps, source[new_host], times[new_host], place)
+        since, last_place = recall(self._sweeps, mix(source[new_host], arp), times[new_host], place)
         distance = np.where(since > MEMORY, np.inf, np.abs(place - last_place))
-        events.add(Count.NEAR_HOSTS, opens[distance < SUBNET])
+        events.add(Count.NEAR_HOSTS, opens[(distance < SUBNET) & ~arp])
+        events.add(Count.ARP_HOSTS, opens[arp])
         events.add(Count.NEXT_HOSTS, opens[distance <= NEIGHBOURHOOD])
         events.add(Count.PRIVATE_HOSTS, opens[is_private(high, low)])
         events.add(Count.WEB_HOSTS, opens[EVERYDAY_PORTS[port]])
         events.add(Count.ADMIN_HOSTS, opens[ADMIN_PORTS[port]])
-        events.add(Count.PINGED_HOSTS, opens[port == 0])
+        events.add(Count.PINGED_HOSTS, opens[(port == 0) & ~arp])
         events.add(Count.HIGH_PORT_HOSTS, opens[(port >= WELL_KNOWN) & ~ADMIN_PORTS[port]])
 
     def count_first_words(self, traffic: Traffic, rows: Rows, pair: Keys, events: Events) -> None:

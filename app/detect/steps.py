@@ -31,6 +31,7 @@ DIRECTION_MEMORY = 20  # connections
 _BUSY = {
     Count.UNANSWERED_PACKETS: 30,
     Count.UNASKED_REPLIES: 30,
+    Count.SYN_RETRIES: 30,
     Count.PINGS: 30,
     Count.REPEATED_DATAGRAMS: 30,
     Count.MQTT_PUBLISHES: 10,

@@ -25,8 +25,7 @@ class Ticks:
 
 class Ticker:
     def __init__(self) -> None:
-        self._held: list[Packets] = []
-        self._clocks: list[Array] = []
+        self._held: tuple[Packets, Array] | None = None  # with their times on the steady clock
         self._last_time: float | None = None
         self._offset = 0.0  # packet time minus clock
         self._clock = 0.0
@@ -34,12 +33,13 @@ class Ticker:
     def feed(self, packets: Packets) -> Ticks | None:
         if not len(packets):
             return None
-        self._held.append(packets)
-        self._clocks.append(self._steady(packets.time))
-        same_tick = int(self._clocks[0][0] / TICK) == int(self._clock / TICK)
-        if same_tick and sum(map(len, self._held)) <= TICK_PACKETS:
+        clock = self._steady(packets.time)
+        if self._held:
+            packets, clock = absorb(self._held[0], packets), np.concatenate((self._held[1], clock))
+        self._held = packets, clock
+        if int(clock[0] / TICK) == int(self._clock / TICK) and len(packets) <= TICK_PACKETS:
             return None
-        return self._release(everything=False)
+        return self._release(packets, clock, everything=False)
 
     def flush(self, now: float | None = None) -> Ticks | None:
         """Release the held tick if it ended by packet time `now`, or if the clock has been set back since."""
@@ -47,7 +47,7 @@ class Ticker:
             return None
         if now is not None and self._clock - CLOCK_JUMP < now - self._offset < (int(self._clock / TICK) + 1) * TICK:
             return None
-        return self._release(everything=True)
+        return self._release(*self._held, everything=True)
 
     def _steady(self, times: Array) -> Array:
         if self._last_time is None:
@@ -59,18 +59,17 @@ class Ticker:
         self._last_time, self._offset, self._clock = float(times[-1]), float(offsets[-1]), float(clock[-1])
         return clock
 
-    def _release(self, everything: bool) -> Ticks:
-        packets, clock = absorb(self._held), np.concatenate(self._clocks)
+    def _release(self, packets: Packets, clock: Array, everything: bool) -> Ticks:
         number = np.floor(clock / TICK)
         begins = changes(number)
         if len(clock) > TICK_PACKETS and (np.diff(rows_of(begins), append=len(clock)) > TICK_PACKETS).any():
             begins = ranks(begins) % TICK_PACKETS == 0
         first = rows_of(begins)
         last = run_ends(first, len(clock))
-        self._held, self._clocks = [], []
+        self._held = None
         if not everything and len(first) > 1:
             cut, first, last = int(first[-1]), first[:-1], last[:-1]
-            self._held, self._clocks = [detach_tail(packets, cut)], [clock[cut:]]
+            self._held = detach_tail(packets, cut), clock[cut:]
             packets, clock, begins = take(packets, slice(cut)), clock[:cut], begins[:cut]
         ends = np.where(last - first + 1 == TICK_PACKETS, clock[last], (number[last] + 1) * TICK)
         return Ticks(packets, clock, run_numbers(begins), ends, packets.time[last] + ends - clock[last])

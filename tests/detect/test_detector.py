@@ -11,7 +11,7 @@ from lanwarden.capture.packets import ACK, RST, SYN
 from lanwarden.detect.batches import join, take
 from lanwarden.detect.detector import Detector
 from lanwarden.detect.engine import load_model
-from tests.detect.wire import CLIENT, SERVER, START, batch, conversation, extract, tcp
+from tests.detect.wire import CLIENT, SERVER, START, arp, batch, conversation, extract, mac_of, tcp
 
 CAPTURES = sorted((Path(__file__).parents[1] / "captures").rglob("*.pcap.gz"))
 MODEL = load_model()
@@ -95,6 +95,22 @@ def test_a_forged_flood_has_a_target_and_no_source():
     (verdict,) = judge([batch(frames, gap=0.0001)])
     assert (verdict.attack, verdict.source, verdict.target) == ("ddos", None, ip_address(SERVER))
     assert (verdict.protocol, verdict.port) == (6, 80)
+
+
+def test_the_victim_of_a_scan_is_no_scanner_on_a_mirror_that_shows_only_its_replies():
+    assert not judge([batch([tcp(SERVER, CLIENT, (port, 40000 + port), RST | ACK) for port in range(1, 5000)])])
+
+
+def test_a_flood_does_not_implicate_its_victims_other_clients():
+    flooder = "192.168.1.66"
+    flood = [tcp(flooder, SERVER, (1024 + n, 80), SYN, n) for n in range(4000)]
+    frames = flood[:2000] + conversation()[:1] + flood[2000:]
+    assert findings(batch(frames)) == {("ddos", ip_address(flooder))}
+
+
+def test_a_sweep_by_arp_alone_is_reported_but_never_certain():
+    verdicts = judge([batch([arp(mac_of(CLIENT), CLIENT, f"192.168.1.{n}") for n in range(11, 255)], gap=0.005)])
+    assert {(verdict.attack, verdict.target, verdict.certain) for verdict in verdicts} == {("portscan", None, False)}
 
 
 @pytest.mark.parametrize(("directions", "share"), [((True, False), 0), ((True,), 1)])

@@ -27,6 +27,7 @@ class Opening(IntEnum):
     HEARTBEAT = 11
     PROGRAM = 12
     USER = 13
+    LOADER = 14
 
 
 _PREFIXES = {
@@ -44,7 +45,8 @@ _PREFIXES = {
     Opening.LOGIN_REFUSED: [b"530 "],
     Opening.LOGGED_IN: [b"230 ", b"230-"],
     Opening.HEARTBEAT: [bytes([0x18, 3, minor, size]) for minor in range(4) for size in range(0x41)],
-    Opening.PROGRAM: [b"\x7fELF", b"MZ\x90\x00", b"MZAR", b"MZ\xe8\x00"],
+    Opening.PROGRAM: [b"\x7fELF", b"MZ\x90\x00"],
+    Opening.LOADER: [b"MZAR", b"MZ\xe8\x00"],  # a program whose header is code too, to be run where it lands
 }
 _KNOWN = sorted((int.from_bytes(prefix), opening) for opening, prefixes in _PREFIXES.items() for prefix in prefixes)
 _KNOWN_PREFIXES = np.array([prefix for prefix, _ in _KNOWN] + [1 << 32], np.uint64)
@@ -55,7 +57,7 @@ _TEXT = np.array([byte in b"\0\t\r\n\x1b" or 32 <= byte < 127 for byte in range(
 _ALL_TEXT = 0x0101010101010101
 
 RECORD_HEADER, SMALLEST_HEARTBEAT, SMALLEST_TAG, CIPHER_BLOCK = 5, 19, 16, 16
-HEARTBEAT_REQUEST = 1
+HEARTBEAT_REQUEST, HUGE_HEARTBEAT = 1, 0x3000
 HANDSHAKE_MESSAGES = 4
 MQTT_CONNACK, MQTT_PUBLISH, MQTT_SUBSCRIBE = 2, 3, 8
 # The first bytes that a client may send after connecting.
@@ -111,7 +113,9 @@ def count_heartbeats(traffic: Traffic, rows: Rows, place: Array, in_tls: Mask, e
     events.add(Count.HEARTBEATS, rows[asking])
     events.add(Count.HOLLOW_HEARTBEATS, rows[asking & (length < needed)])
     asked = traffic.connections.latest(rows[asking], length[asking], Kept.HEARTBEAT)[rows]
-    events.add(Count.HEARTBEAT_EXCESS, rows[~forward & (asked > 0) & (length > asked)])
+    # The request may have lain unseen behind another record; a huge reply this early gives it away.
+    unasked = in_tls & (place <= 2 * HANDSHAKE_MESSAGES) & (length >= HUGE_HEARTBEAT)
+    events.add(Count.HEARTBEAT_EXCESS, rows[~forward & (length > asked) & ((asked > 0) | unasked)])
 
 
 def count_mqtt(traffic: Traffic, rows: Rows, opening: Array, place: Array, events: Events) -> None:

@@ -88,7 +88,9 @@ class Payloads:
         known = rows_of(opening > 0)
         for count, wanted, from_initiator in _OPENING_COUNTS:
             events.add(count, rows[known[(opening[known] == wanted) & (forward[known] == from_initiator)]])
-        events.add(Count.PROGRAMS, rows[(opening == Opening.PROGRAM) & (application == Opening.OTHER) & (place < 3)])
+        # A file transfer begins with the program; a staged one follows its length or a stub.
+        staged = (opening == Opening.LOADER) | ((opening == Opening.PROGRAM) & (place > 0))
+        events.add(Count.PROGRAMS, rows[staged & (application == Opening.OTHER) & (place < 3)])
         heads.count_statuses(traffic, rows[opening == Opening.RESPONSE], events)
         beats = rows_of(opening == Opening.HEARTBEAT)
         heads.count_heartbeats(traffic, rows[beats], place[beats], application[beats] == Opening.TLS, events)
