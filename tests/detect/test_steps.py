@@ -28,7 +28,7 @@ def test_probes_and_refusals_are_counted_for_the_prober():
     [(FIN, Count.ODD_OPENS), (0, Count.ODD_OPENS), (ACK, Count.ACK_OPENS), (SYN | ACK, Count.REPLY_OPENS)],
 )
 def test_first_packets_are_told_apart(flags, count):
-    assert peak(seen([tcp(CLIENT, SERVER, (40000, 80), flags)]), count) == 1
+    assert peak(seen([tcp(CLIENT, SERVER, (40000, 50000), flags)]), count) == 1
 
 
 @pytest.mark.parametrize(("ack", "handshakes"), [(501, 1), (777, 0)])
