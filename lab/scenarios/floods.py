@@ -61,14 +61,31 @@ def crowd_addresses(scene: Scene, low: int, high: int, answers: bool = False) ->
     return host, [str(network[n]) for n in scene.rng.sample(range(1, network.num_addresses), scene.count(low, high))]
 
 
-@scenario("ddos", takes=10, snap=HEADERS_ONLY)
-def hping_flood(scene: Scene) -> None:
+def hping(scene: Scene, *kinds: str) -> None:
     attacker, victim = scene.pair(ipv6=0)
-    port = target_port(scene, victim)
-    kind = scene.rotate(f"-S -p {port}", f"--udp -p {port}", "--icmp", f"-A -p {port}", "-S", f"-FPU -p {port}")
+    kind = scene.rotate(*kinds).format(port=target_port(scene, victim))
     options = f"{kind} -d {scene.pick(0, 0, 120, 1200)} -i u{scene.count(10, 4000)} -c {PACKETS}"
     scene.begin(f"hping3 {options}", [attacker], [victim])
     scene.tool(attacker, "hping3", "-nq", *options.split(), victim.ipv4, seconds=10, check=False)
+
+
+@scenario("ddos", takes=10, snap=HEADERS_ONLY)
+def hping_flood(scene: Scene) -> None:
+    hping(scene, "-S -p {port}", "--udp -p {port}", "--icmp", "-A -p {port}", "-S", "-FPU -p {port}")
+
+
+@scenario("ddos", snap=HEADERS_ONLY)
+def hping_reply_flood(scene: Scene) -> None:
+    hping(scene, "-R -p {port}", "-SA -p 80")
+
+
+@scenario("ddos", snap=HEADERS_ONLY)
+def identical_syn_flood(scene: Scene) -> None:
+    """One crafted packet, sent in a loop."""
+    attacker, victim = scene.pair()
+    source_port = scene.pick(20, 1234, scene.rng.randrange(1024, 65536))
+    syn = frames.tcp(scene, source_port, target_port(scene, victim), frames.SYN, payload=b"X" * scene.pick(0, 0, 1024))
+    flood(scene, attacker, [scene.at(attacker)], victim, lambda _: (frames.TCP, syn), "one SYN", scene.seed % 2 == 0)
 
 
 @scenario("ddos", takes=6, snap=HEADERS_ONLY)

@@ -30,8 +30,8 @@ def furnish(scene: Scene, host: Host) -> None:
         drop(host, f"meta l4proto {{ tcp, udp }} th dport != {{ {', '.join(map(str, ports))} }}")
 
 
-def nmap(scene: Scene, options: str, seconds: float, targets: int = 1) -> None:
-    attacker, victim = scene.pair()
+def nmap(scene: Scene, options: str, seconds: float, targets: int = 1, ipv6: float = 0.25) -> None:
+    attacker, victim = scene.pair(ipv6=ipv6)
     victims = [victim, *(scene.lan() for _ in range(targets - 1))]
     for host in victims:
         furnish(scene, host)
@@ -45,6 +45,11 @@ def nmap_ports(scene: Scene) -> None:
     ports = scene.pick("", "", "-F", "--top-ports 30", "-p 1-1024", "-p 1-4000", "-p 20-150")
     pace = scene.pick("", "-T4", "-T5", f"--max-rate {scene.count(30, 2000)}")
     nmap(scene, f"{kind} {ports} {pace} {scene.pick('', '-Pn')}", 20, scene.pick(1, 1, 1, 2, 3))
+
+
+@scenario("portscan", takes=8)
+def nmap_probes(scene: Scene) -> None:
+    nmap(scene, scene.rotate("-sO -T4", "-sS -f -F", "-O -F", "-sV --top-ports 20"), 20, ipv6=0)
 
 
 @scenario("portscan", takes=5, slow=True)

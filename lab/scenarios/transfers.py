@@ -10,6 +10,7 @@ from lab.host import Host
 from lab.scene import HOME, Scene, throttle
 from lab.standins.logins import ssh_with_key
 from lab.standins.sockets import datagram_socket, dial, drain, receive_until, serve, serve_datagrams
+from lab.standins.transcripts import dummy_program
 from lanwarden.classes import BENIGN
 
 
@@ -49,9 +50,24 @@ def ftp_many_files(scene: Scene) -> None:
     folder = make_files(scene, client, files, 20_000)
     throttle(client, scene.spread(1, 30))
     mode = scene.rotate("on", "on", "on", "off")
-    script = f"set ftp:passive-mode {mode}; set net:max-retries 2; mirror -R -P {scene.pick(1, 1, 3)} {folder} up; quit"
+    mirror = f"mirror -R -P {scene.pick(1, 1, 3)} {folder} up"
     scene.begin(f"{files} files, passive mode {mode}")
-    account = f"{servers.USER},{scene.password}"
+    lftp(scene, client, server, port, f"set ftp:passive-mode {mode}; {mirror}")
+
+
+@scenario(BENIGN)
+def ftp_program(scene: Scene) -> None:
+    client, server = scene.pair(outward=0.3)
+    port, mode = servers.ftp(scene, server), scene.pick("on", "on", "off")
+    holder, verb = scene.pick((client, "put"), (server, "get"))
+    scene.write(holder, f"{servers.USER}/setup", dummy_program(scene))
+    scene.begin(f"{verb} a program, passive mode {mode}")
+    name = f"{servers.USER}/setup" if holder is client else "setup"
+    lftp(scene, client, server, port, f"set ftp:passive-mode {mode}; {verb} {name}")
+
+
+def lftp(scene: Scene, client: Host, server: Host, port: int, commands: str) -> None:
+    account, script = f"{servers.USER},{scene.password}", f"set net:max-retries 2; {commands}; quit"
     scene.tool(client, "lftp", "-u", account, "-e", script, f"ftp://{scene.endpoint(server, port)}")
 
 

@@ -1,4 +1,4 @@
-"""Canned command-line sessions. They are only text: nothing is ever run."""
+"""Canned command-line sessions and a dummy program. They are only bytes: nothing is ever run."""
 
 from lab.scene import Scene
 
@@ -60,3 +60,9 @@ def windows_session(scene: Scene) -> tuple[str, str, list[Exchange]]:
         return "", f"PS {folder}> ", exchanges
     version = scene.pick("[Version 6.1.7601]", "[Version 10.0.19045.2965]", "XP [Version 5.1.2600]")
     return f"Microsoft Windows {version}\r\n(c) Microsoft Corporation.\r\n", f"\r\n{folder}>", exchanges
+
+
+def dummy_program(scene: Scene) -> bytes:
+    """Random bytes that merely start as a Windows or Linux program does."""
+    start = scene.rotate(b"MZ\x90\0", b"\x7fELF", b"MZAR", b"MZ\xe8\0")
+    return start + scene.rng.randbytes(scene.count(50_000, 200_000))

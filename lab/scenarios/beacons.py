@@ -1,14 +1,13 @@
-"""Traffic shaped like that of a compromised device: beacons to a controller, and remote shells."""
+"""Traffic shaped like that of a compromised device that checks in with its controller."""
 
 import base64
 import json
 import socket
 
 from lab.catalogue import scenario
-from lab.host import Host
 from lab.scene import Scene
 from lab.standins.browser import FORM, JSON, PLACES, Browser
-from lab.standins.sockets import dial, receive, receive_until, serve
+from lab.standins.sockets import dial, receive, serve
 from lab.standins.transcripts import unix_session, windows_session
 from lab.standins.webapp import WebApp
 
@@ -139,46 +138,3 @@ def reporting_beacon(scene: Scene) -> None:
         serve(scene, controller, port, acknowledge)
     scene.begin(f"{place}, every {gap:.1f} s", [device], [controller])
     scene.act(device, over_http if place in PLACES else over_tcp, 20 + gap * 8)
-
-
-def shell(scene: Scene, intruder: Host, device: Host, reverse: bool) -> None:
-    greeting, prompt, exchanges = scene.rotate(unix_session, windows_session, unix_session)(scene)
-    port, echoes, outputs = odd_port(scene), bool(prompt) and scene.chance(0.6), dict(exchanges)
-    gap, times = scene.spread(0.8, 5), scene.rng.randint(5, 14)
-
-    def answer(connection: socket.socket) -> None:
-        connection.sendall(f"{greeting}{prompt}".encode())
-        while True:
-            line = receive_until(connection, b"\n").decode()
-            for part in (line * echoes, outputs.get(line.strip(), ""), prompt):
-                connection.sendall(part.encode())
-                scene.pause(scene.spread(0.001, 0.03))
-
-    def type_commands(connection: socket.socket) -> None:
-        scene.pause(scene.spread(0.05, 2))
-        for turn in scene.every(gap, 0.8, times):
-            command, _ = scene.pick(*exchanges[: len(exchanges) if turn else 4])
-            connection.sendall(f"{command}\n".encode())
-        scene.pause(1)
-        scene.over.set()
-
-    def call() -> None:
-        with dial(scene, listener, port, seconds=60) as connection:
-            (answer if reverse else type_commands)(connection)
-
-    caller, listener = (device, intruder) if reverse else (intruder, device)
-    serve(scene, listener, port, type_commands if reverse else answer)
-    scene.begin(f"prompt {prompt.strip()!r}; {'victim' if reverse else 'attacker'} connects", [intruder], [device])
-    scene.act(caller, call, 60)
-
-
-@scenario("infiltration", takes=15)
-def reverse_shell(scene: Scene) -> None:
-    device, intruder = scene.pair(inward=0, outward=0.6)
-    shell(scene, intruder, device, reverse=True)
-
-
-@scenario("infiltration", takes=9)
-def bind_shell(scene: Scene) -> None:
-    intruder, device = scene.pair(inward=0.5, outward=0)
-    shell(scene, intruder, device, reverse=False)
