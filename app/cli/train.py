@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     live = parser.add_argument_group("the live model, from captures")
     live.add_argument("manifests", nargs="*", type=Path, metavar="MANIFEST", help="a table of labelled captures")
     live.add_argument("--benign", nargs="+", type=Path, default=[], metavar="FILE", help="your own harmless captures")
-    live.add_argument("--epochs", type=_between(1, 1000), default=24, help="(default: %(default)s)")
+    live.add_argument("--epochs", type=_between(1, 1000), default=32, help="(default: %(default)s)")
     live.add_argument("--variants", type=_between(0, 50), default=5, help="altered copies (default: %(default)s)")
     live.add_argument("--folds", type=_between(2, 20), default=5, help="for validation (default: %(default)s)")
     live.add_argument("--seed", type=_between(0, 2**32), default=0, help="(default: %(default)s)")
