@@ -47,8 +47,8 @@ def read_links(data: Buffer, link: Integers, at: Integers, end: Integers) -> Lin
     merged = _without_macs(np.zeros(len(at), np.uint16), at.copy())
     for link_type in READERS.keys() & set(np.bincount(link).nonzero()[0].tolist()):
         rows = (link == link_type).nonzero()[0]
-        for column, part in zip(merged, READERS[link_type](data, at[rows], end[rows]), strict=True):
-            column[rows] = part
+        part = READERS[link_type](data, at[rows], end[rows])
+        merged.source_mac[rows], merged.target_mac[rows], merged.ethertype[rows], merged.network_at[rows] = part
     return _skip_tags(data, merged, end)
 
 

@@ -21,6 +21,7 @@ class Cost(NamedTuple):
     megabytes: float
     packets: int
     detections: tuple[dict[str, Any], ...] = ()
+    closing_seconds: float = 0  # those of `seconds` that came after the file was read
 
     @property
     def microseconds(self) -> float:
@@ -44,7 +45,7 @@ def scan(python: Path, capture: Path, *options: str) -> Cost:
 
 
 def suricata(capture: Path, rules: Path | None) -> Cost:
-    """From "Engine started" to the end of the file, on one worker thread: loading and freeing rules are left out."""
+    """From "Engine started" to its exit, on one worker thread."""
     with tempfile.TemporaryDirectory() as logs:
         command = [
             "suricata",
@@ -60,14 +61,15 @@ def suricata(capture: Path, rules: Path | None) -> Cost:
             capture,
         ]
         process = psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-        loading, seconds, packets = 0.0, 0.0, 0
+        loading, until_read, packets = 0.0, 0.0, 0
         for line in process.stdout:
             if "Engine started" in line:
                 main = next(thread for thread in process.threads() if thread.id == process.pid)
                 loading = main.user_time + main.system_time
             elif read := re.search(r"read 1 file, (\d+) packets", line):
-                seconds, packets = sum(process.cpu_times()[:2]) - loading, int(read[1])
+                until_read, packets = sum(process.cpu_times()[:2]), int(read[1])
         usage = os.wait4(process.pid, 0)[2]
     if not (loading and packets):
         raise UserError(f"Suricata did not read {capture}; see why with `{' '.join(map(str, command))}`.")
-    return Cost(seconds, usage.ru_maxrss * 1024 / MB, packets)
+    whole = usage.ru_utime + usage.ru_stime
+    return Cost(whole - loading, usage.ru_maxrss * 1024 / MB, packets, closing_seconds=whole - until_read)

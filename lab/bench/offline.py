@@ -33,12 +33,13 @@ class Bench:
         # In turns, so that a change in the machine's load reaches them all.
         turns = [[run() for run in runners.values()] for _ in range(self.repeats)]
         costs = dict(zip(runners, map(_cheapest, zip(*turns, strict=True)), strict=True))
-        ours = costs["lanwarden scan"]
+        ours, peer = costs["lanwarden scan"], costs["Suricata with the rules"]
+        costs["Suricata with the rules, less shutdown"] = peer._replace(seconds=peer.seconds - peer.closing_seconds)
         costs["lanwarden scan, less start-up"] = ours._replace(seconds=ours.seconds - self._start_up())
-        peer = costs["Suricata with the rules"].microseconds
         rows: Table = [("Program", "Packets", "us/packet", "Packets/CPU s", "Speed", "Peak MB")]
         for name, cost in costs.items():
-            speed = f"{cost.microseconds:.2f}", f"{1e6 / cost.microseconds:,.0f}", f"{peer / cost.microseconds:.2f}x"
+            each = cost.microseconds
+            speed = f"{each:.2f}", f"{1e6 / each:,.0f}", f"{peer.microseconds / each:.2f}x"
             rows.append((name, f"{cost.packets:,}", *speed, round(cost.megabytes)))
         return rows
 
