@@ -9,11 +9,11 @@ from lanwarden.store.schema import TRAFFIC_SECONDS
 from lanwarden.web import charts, sensor, spans, text
 from lanwarden.web.directory import directory
 from lanwarden.web.incidents import Selection, counts_by_class, last_day_by_class
-from lanwarden.web.queries import marks, rows
+from lanwarden.web.queries import marks, rows, value
 from lanwarden.web.spans import DAY, HOUR, Span
 
 SPANS = {
-    "1h": Span("Hour", HOUR, 120),
+    "1h": Span("Hour", HOUR, 180),
     "24h": Span("Day", DAY, HOUR),
     "7d": Span("Week", 7 * DAY, 6 * HOUR),
 }
@@ -35,6 +35,7 @@ def page() -> str:
         span=span,
         last_day=last_day_by_class(),
         online=sum(device["active"] for device in directory().devices),
+        quiet=not value("SELECT 1 FROM incidents WHERE last_time >= ? ORDER BY id DESC LIMIT 1", [time.time() - DAY]),
         compromises=_compromises(),
         detections=_detections(periods),
         traffic=_traffic(periods, status),
@@ -47,8 +48,9 @@ def _compromises() -> list[tuple[str, int]]:
     """Devices that may be compromised, which no block settles, each with its latest such incident."""
     query = f"""
         SELECT id, coalesce(mac, target, source) AS device FROM incidents WHERE id IN (
-            SELECT id FROM incidents WHERE attack IN {marks(COMPROMISES)} AND time >= ? ORDER BY id DESC LIMIT 100
-        ) AND NOT EXISTS (SELECT 1 FROM expected WHERE device = coalesce(mac, source) AND attack = incidents.attack)
+            SELECT id FROM incidents WHERE attack IN {marks(COMPROMISES)} ORDER BY id DESC LIMIT 100
+        ) AND last_time >= ?
+        AND NOT EXISTS (SELECT 1 FROM expected WHERE device = coalesce(mac, source) AND attack = incidents.attack)
         ORDER BY id"""
     latest = {row["device"]: row["id"] for row in rows(query, [*COMPROMISES, time.time() - DAY])}
     return sorted(latest.items(), key=lambda pair: -pair[1])[:3]

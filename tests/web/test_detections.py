@@ -1,7 +1,9 @@
 import csv
 import io
 import re
+import sqlite3
 import time
+from contextlib import closing
 
 import dpkt
 import pytest
@@ -9,6 +11,7 @@ import pytest
 from lab.page_stage import SAMPLE
 from lanwarden.classes import ATTACKS
 from lanwarden.report.explain import EXPLANATIONS
+from lanwarden.store.schema import DATABASE
 from lanwarden.web import incidents
 
 
@@ -86,3 +89,13 @@ def test_a_compromise_stays_on_the_overview_until_it_is_expected(owner, stage):
     stage.attack("bot", ["10.0.0.3"])
     assert "<bdi>camera</bdi></strong> may be compromised" in owner.read("/")
     assert "may be compromised" not in owner.submit("/detections/expect", "/", incident=1).text
+
+
+def test_a_beacon_that_began_days_ago_is_still_news(owner, stage):
+    assert "Nothing suspicious" in owner.read("/")
+    stage.attack("bot", ["10.0.0.3"])
+    with closing(sqlite3.connect(stage.state_dir / DATABASE)) as database, database:
+        database.execute("UPDATE incidents SET time = time - 3 * 86400")
+    page = owner.read("/")
+    assert "may be compromised" in page
+    assert "Nothing suspicious" not in page
