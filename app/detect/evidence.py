@@ -65,7 +65,7 @@ _FLOOD = [
     # A call or a game sends dozens of datagrams a second, and a file sharer's peers call in by the hundred.
     *_any(MID, Count.UNANSWERED_PACKETS, worth=1 / 4),
     *_any(MID, Count.REPEATED_DATAGRAMS, less=Count.UNASKED_REPLIES, worth=1 / 4),
-    *_any(MID, Count.OPENS, Count.UNANSWERED_PACKETS, Count.UNASKED_REPLIES, scope="target", worth=1 / 3),
+    *_any(MID, Count.OPENS, Count.UNANSWERED_PACKETS, Count.UNASKED_REPLIES, Count.PINGS, scope="target", worth=1 / 3),
 ]
 _REQUESTS = Evidence(40, 100, _any(MID, Count.REQUESTS))
 EVIDENCE = {

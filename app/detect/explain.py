@@ -36,7 +36,7 @@ class Seen:
 
     def flood(self, scope: str) -> int:
         unasked = self(Count.UNANSWERED_PACKETS, MID, scope) + self(Count.UNASKED_REPLIES, MID, scope)
-        return max(self(Count.OPENS, MID, scope), unasked)
+        return max(self(Count.OPENS, MID, scope), self(Count.PINGS, MID, scope), unasked)
 
 
 def _many(number: int, noun: str) -> str:

@@ -51,7 +51,7 @@ class Count(IntEnum):
     UNASKED_REPLIES = Sum("such packets that look like replies, counted apart", RECENT, target=BURST)
     REPEATED_DATAGRAMS = Sum("datagrams that are empty or read like the one before", BURST)
     FRAGMENTS = Sum("later IP fragments", NOW, target=NOW)
-    PINGS = Sum("ICMP packets from the initiator, other than echo replies", BURST)
+    PINGS = Sum("ICMP packets from the initiator, other than echo replies", BURST, target=BURST)
 
     # How connections begin
     OPENS = Sum("new connections of any kind", ALWAYS, ALWAYS, BURST, urgent=True)
@@ -185,7 +185,9 @@ class Count(IntEnum):
     # ARP claims, summed for each MAC
     ARP_CONFLICTS = Sum("claims to an address that another MAC holds", ALWAYS, urgent=True)
     ARP_EXTRAS = Sum("claims to a further address", LASTING, urgent=True)
-    ARP_UNASKED = Sum("ARP replies to one host that nobody asked for", ALWAYS, urgent=True)
+    ARP_UNASKED = Sum(
+        "ARP replies that nobody asked for, about an address not known to be the sender's", ALWAYS, urgent=True
+    )
     ARP_ANNOUNCEMENTS = Sum("such claims that were broadcast", LASTING)
     ARP_ANSWERS = Sum("such claims that answered a question", LASTING)
     ARP_DISPUTES = Sum("conflicts in which the other MAC spoke up again", LASTING)

@@ -32,7 +32,7 @@ _BUSY = {
     Count.UNANSWERED_PACKETS: 30,
     Count.UNASKED_REPLIES: 30,
     Count.SYN_RETRIES: 30,
-    Count.PINGS: 30,
+    Count.PINGS: 10,
     Count.REPEATED_DATAGRAMS: 30,
     Count.MQTT_PUBLISHES: 10,
 }

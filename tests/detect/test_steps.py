@@ -85,6 +85,11 @@ def test_an_ordinary_arp_exchange_is_no_claim():
     assert [peak(found, count) for count in (Count.ARP_OPENS, Count.ANSWERED, Count.ARP_UNASKED)] == [1, 1, 0]
 
 
+def test_a_device_may_remind_the_router_of_its_own_address():
+    reminder = arp(mac_of(CLIENT), CLIENT, SERVER, reply=True, to=mac_of(SERVER))
+    assert peak(seen([arp(mac_of(CLIENT), CLIENT, SERVER), *[reminder] * 9], gap=5), Count.ARP_UNASKED) == 0
+
+
 HELLO = b"\x16\x03\x01\x00\x20" + bytes(32)
 CONNECT = b"\x10\x10\x00\x04MQTT\x04\x02\x00\x3c\x00\x04name"
 NEW_KEYS = b"\x00\x00\x00\x0c\x0a\x15" + bytes(10)

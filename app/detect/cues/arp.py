@@ -65,7 +65,8 @@ class ArpClaims:
             cues.append((Count.ARP_EXTRAS, 1))
 
         answer = reply and now - self._asked.get(claimed, -ANSWER_TIME) < ANSWER_TIME
-        if reply and not answer and not to_all:
+        keeping_alive = vouched and not extra and not conflict  # many devices remind the router of themselves
+        if reply and not answer and not to_all and not keeping_alive:
             cues.append((Count.ARP_UNASKED, 1))
         if cues:
             if to_all or answer:
