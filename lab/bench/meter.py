@@ -28,11 +28,11 @@ class Cost(NamedTuple):
         return self.seconds * 1e6 / self.packets
 
 
-def scan(python: Path, capture: Path, *options: str) -> Cost:
+def scan(python: Path, capture: Path) -> Cost:
     """The whole process, start-up included."""
     with tempfile.NamedTemporaryFile("r") as peak:
         # A child's peak memory starts at its parent's, so a small program has to be the parent.
-        command = ["time", "-f", "%M", "-o", peak.name, python, "-m", "lanwarden", "scan", "--json", *options, capture]
+        command = ["time", "-f", "%M", "-o", peak.name, python, "-m", "lanwarden", "scan", "--json", capture]
         before = os.times()
         done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
         after = os.times()
