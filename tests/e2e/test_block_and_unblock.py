@@ -69,6 +69,7 @@ def test_attacker_is_cut_off_until_unblocked_or_expired(home, case):
         sensor.unblock_in_browser(home.phone if case == "guesser" else attacker, source)
         assert lets_through()
         second = attack_until_blocked()
+        assert second["action"] == "block"
         assert round(second["expires"] - second["started"]) > round(first["expires"] - first["started"])
 
         sensor.configure(block_base=3, block_max=4)

@@ -126,7 +126,7 @@ def test_a_scan_is_blocked_amid_forged_macs(home):
     macs = (f"06:00:00:00:{number >> 8:02x}:{number & 255:02x}" for number in range(10_000))
     flood = [syn(first + n % 4096, home.nas.ipv4, 80, mac, home.nas.mac, n) for n, mac in enumerate(macs)]
     flooding = send_frames(home.phone, flood, 0.00001)
-    home.laptop.spawn("nmap", "-n", "-Pn", "-p-", "--max-rate", 500, home.stranger.ipv4, seconds=30)
+    home.laptop.spawn("nmap", "-n", "-Pn", "-p-", "--max-rate", 500, home.nas.ipv4, seconds=30)
     sensor.wait_for_block(kind="device", mac=home.laptop.mac)
     flooding.result(60)
     assert reaches(home.nas, home.website.ipv4)
