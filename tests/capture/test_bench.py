@@ -19,5 +19,5 @@ def test_each_shape_is_ip_traffic_in_time_order(tmp_path, name):
 def test_a_scan_is_measured_with_its_findings(tmp_path):
     need("time", root=False)
     cost = meter.scan(PYTHON, saved(tmp_path, frames.pcap(itertools.islice(shapes.port_scan(), 2000))))
-    assert (cost.packets, cost.detections[0]["class"]) == (2000, "portscan")
+    assert (cost.packets, cost.detections[0]["source"]) == (2000, "10.0.0.2")
     assert cost.seconds > 0 and cost.megabytes > 0
