@@ -21,3 +21,10 @@ def test_the_page_shows_what_the_results_file_says(owner, tmp_path, monkeypatch)
     words = " ".join(re.sub("<.*?>", " ", owner.read("/model")).split())
     for shown in ("detected 8 of 9", "False blocks 1 in 120", "Botnet beacon 0 of 3 0 n/a n/a 2", "scan Not measured"):
         assert shown in words
+
+
+def test_the_shipped_results_are_shown(owner):
+    shipped = json.loads(model.RESULTS.read_text())
+    page = owner.read("/model")
+    assert f"{shipped['totals']['detected']} <small>of {shipped['totals']['attacks']}</small>" in page
+    assert page.count("<table>") == 2
