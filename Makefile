@@ -34,7 +34,7 @@ record: $(VENV)/.run
 	$(BIN)/python -m lab.record recordings
 
 bench: $(VENV)/.run
-	$(BIN)/python -m lab.bench $(CAPTURE) $(RULES)
+	$(BIN)/python -m lab.bench $(CAPTURE) $(RULES) $(if $(ROUTER_PYTHON),--router-python $(ROUTER_PYTHON))
 
 package: $(VENV)/.run
 	$(BIN)/python -m package dist

@@ -23,9 +23,8 @@ ON_OPENWRT = Path("/etc/openwrt_release").exists()
 VERSION = 1
 MODES = ("protect", "observe")
 ACTIONS = ("block", "alert", "off")
-DEFAULT_ACTIONS = {
-    attack: "block" if re.fullmatch(r"portscan|ddos|dos_\w+|\w+_bruteforce", attack) else "alert" for attack in ATTACKS
-}
+BLOCKED_BY_DEFAULT = re.compile(r"portscan|ddos|dos_\w+|\w+_bruteforce|heartbleed")
+DEFAULT_ACTIONS = {attack: "block" if BLOCKED_BY_DEFAULT.fullmatch(attack) else "alert" for attack in ATTACKS}
 DAY = 86400
 MAX_FILE_BYTES = 1 << 20
 

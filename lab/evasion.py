@@ -55,8 +55,11 @@ def main(manifest: Path) -> None:
         # A beacon's evidence is its rhythm, which squeezing destroys; a crowd has no single pace.
         if entry.attackers and entry.attack not in (*ONE_MESSAGE, "bot") and (found := slowest_interval(entry, model)):
             intervals[entry.attack].append(found)
-    rows = [[name, len(found), *(f"{f(found):.2g} s" for f in (min, median, max))] for name, found in intervals.items()]
-    print(table(["Class", "Captures", "Least", "Median", "Most"], rows))
+    rows = [
+        [name, len(found), *(f"{float(f'{f(found):.2g}'):g} s" for f in (min, median))]
+        for name, found in intervals.items()
+    ]
+    print(table(["Class", "Captures", "Least", "Median"], rows))
 
 
 if __name__ == "__main__":

@@ -27,7 +27,6 @@ def test_only_scans_floods_and_guessing_block_by_default():
     assert alerting == {
         "web_xss",
         "web_sqli",
-        "heartbleed",
         "bot",
         "infiltration",
         "mqtt_abuse",

@@ -132,7 +132,8 @@ def hide_others_floods(vectors: Array) -> None:
     Otherwise one flooder would make every client of its victim look guilty, and hide any other attack on it.
     """
     talks = (vectors[:, column(Count.HANDSHAKES)] >= 0.5) & (vectors[:, column(Count.TURNS)] >= 0.5)
-    vectors[talks | (vectors[:, column(Count.NEW_HOSTS, SLOW, "target")] < CROWD), TARGET_COLUMNS] = 0
+    only_asks = vectors[:, column(Count.ARP_OPENS)] > 0.99 * vectors[:, column(Count.OPENS)]
+    vectors[talks | only_asks | (vectors[:, column(Count.NEW_HOSTS, SLOW, "target")] < CROWD), TARGET_COLUMNS] = 0
 
 
 def has_hint(vectors: Array) -> Array:

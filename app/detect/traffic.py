@@ -167,6 +167,7 @@ def sort_traffic(ticks: Ticks, claims: Rows, table: Table, salt: int) -> Traffic
         return None
     keys, order = sort_keys(mix(source_end + target_end, protocol)[chosen])
     numbers = packets.sequence.astype(np.uint64) << 32 | packets.acknowledged
+    numbers[claims] = packets.source_low[claims] << 32 ^ packets.target_low[claims]
     details = packets.ip_id.astype(np.uint64) << 40 | packets.flags.astype(np.uint64) << 32 | packets.window
     keys, packet = _without_echoes(ticks, mix(source_end ^ head, numbers) ^ details, keys, chosen[order])
 

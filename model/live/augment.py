@@ -13,7 +13,7 @@ from lanwarden.model.live.manifest import Entry, Network
 Random = np.random.Generator
 
 # How much faster or slower each kind of traffic may be played and still deserve its label.
-STRETCH = {"benign": (0.4, 2.0), "portscan": (0.2, 40.0), "bot": (0.5, 5.0), "arp_spoof": (0.5, 5.0)}
+STRETCH = {"benign": (0.4, 2.0), "portscan": (0.04, 40.0), "bot": (0.5, 5.0), "arp_spoof": (0.5, 5.0)}
 USUAL_STRETCH = (0.3, 8.0)
 FLOODS = ("ddos", "dos_hulk", "dos_goldeneye", "mqtt_abuse")
 SLOWEST_FLOOD = 30  # new connections a second

@@ -85,6 +85,13 @@ def test_an_ordinary_arp_exchange_is_no_claim():
     assert [peak(found, count) for count in (Count.ARP_OPENS, Count.ANSWERED, Count.ARP_UNASKED)] == [1, 1, 0]
 
 
+def test_claims_to_two_addresses_at_once_are_not_a_mirrors_echo():
+    claims = [
+        arp(mac_of(CLIENT), claimed, SERVER, reply=True, to=mac_of(SERVER)) for claimed in ("10.0.0.1", "10.0.0.2")
+    ]
+    assert peak(seen(claims, gap=0.00001), Count.ARP_EXTRAS) == 1
+
+
 def test_a_device_may_remind_the_router_of_its_own_address():
     reminder = arp(mac_of(CLIENT), CLIENT, SERVER, reply=True, to=mac_of(SERVER))
     assert peak(seen([arp(mac_of(CLIENT), CLIENT, SERVER), *[reminder] * 9], gap=5), Count.ARP_UNASKED) == 0
