@@ -54,8 +54,8 @@ def augment(packets: Packets, entry: Entry, background: Callable[[], Packets], r
         keep[: int(random.uniform(0, 0.6) * len(packets))] = False
     if random.random() < 0.3 and entry.attack != "arp_spoof":
         keep &= packets.kind != ARP
-    if random.random() < 0.4 and entry.attack == "arp_spoof":
-        keep &= _one_claim(packets, entry)
+    if random.random() < 0.6 and entry.attack == "arp_spoof":
+        keep &= _forged_claims(packets, entry, random)
     if random.random() < 0.25 and not entry.from_many:
         keep &= _one_direction(packets, entry, random)
     packets = take(packets, keep) if keep.any() else packets
@@ -116,11 +116,13 @@ def _one_direction(packets: Packets, entry: Entry, random: Random) -> Mask:
     return (packets.target_low if random.random() < 0.6 else packets.source_low) != host
 
 
-def _one_claim(packets: Packets, entry: Entry) -> Mask:
-    """Of all ARP, only the spoofer's claims to one address, as its victim would see them."""
+def _forged_claims(packets: Packets, entry: Entry, random: Random) -> Mask:
+    """Of all ARP, only the spoofer's claims, or only those to one address, as its victim would see them."""
     forged = (packets.kind == ARP) & np.isin(packets.source_mac, entry.mac_numbers)
     forged &= ~among(packets.source_high, packets.source_low, entry.attackers)
-    return (packets.kind != ARP) | (forged & (packets.source_low == packets.source_low[_busiest(packets, forged)]))
+    if random.random() < 0.5:
+        forged &= packets.source_low == packets.source_low[_busiest(packets, forged)]
+    return (packets.kind != ARP) | forged
 
 
 def _scatter(packets: Packets, attackers: tuple[Network, ...], random: Random) -> Packets:

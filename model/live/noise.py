@@ -10,7 +10,7 @@ import numpy as np
 from lanwarden.classes import ATTACKS
 from lanwarden.detect import features
 from lanwarden.detect.arrays import Array, Mask, Rows, rows_of
-from lanwarden.detect.evidence import EVIDENCE
+from lanwarden.detect.evidence import CROWD, EVIDENCE
 from lanwarden.detect.features import TARGET_COLUMNS, Count
 
 BLURRED = 0.7  # share of windows
@@ -21,6 +21,10 @@ LARGEST_CROWD = 1000
 _SUMS = features.PAIR + features.SOURCE + features.TARGET
 _COUNT_OF_COLUMN = np.array([feature.counted for feature in _SUMS] + [len(Count)] * len(features.CIRCUMSTANCES))
 _PRIVATE_TARGET = features.NAMES.index("private_target")
+_NEW_SOURCES = [features.column(Count.NEW_HOSTS, span, "target") for span in features.ALWAYS]
+_PAYLOAD_COUNTS = (Count.KILOBYTES_SENT, Count.MESSAGES_SENT, Count.TEXT_MESSAGES, Count.BLIND_MESSAGES)
+_PAYLOAD = rows_of(np.array([feature.counted in _PAYLOAD_COUNTS for feature in features.PAIR]))
+_OPENS_AT_SAME_SPAN = np.array([features.column(Count.OPENS, feature.span) for feature in features.PAIR])
 
 
 def _span(first: Count, last: Count) -> list[int]:
@@ -82,9 +86,11 @@ class Noise:
 
         # Two attacks of one kind at once are still that attack.
         for window in rows_of(blurred & attacking & some(BLENDED)):
-            other = self._draw(resembles[window] + 1, 1, random) * np.float32(random.random())
+            other = self._draw(resembles[window] + 1, 1, random) * np.float32(np.exp(random.uniform(-4, 0)))
             other[:, TARGET_COLUMNS.start :] = 0
             windows[window, labels[window] > 0] += other
+
+        self._vary_floods(windows, rows_of(blurred & attacking & (resembles == ATTACKS.index("ddos"))), random)
 
         # Attacks and their look-alikes get the same settings, so a setting tells nothing.
         if len(self._of_label[0]):
@@ -114,6 +120,18 @@ class Noise:
         moved = some(MOVED) & (resembles != ATTACKS.index("bot"))
         windows[moved, :, _PRIVATE_TARGET] = 1 - windows[moved, :, _PRIVATE_TARGET]
         return windows
+
+    def _vary_floods(self, windows: Array, floods: Rows, random: np.random.Generator) -> None:
+        """A flood of connections may carry any payload, and a crowd may be small and its members busy."""
+        for window in floods:
+            steps, choice = windows[window], random.random()
+            if choice < 0.3 and steps[-1, features.column(Count.OPENS)] > EVIDENCE["ddos"].ripe:
+                loads = np.exp(random.uniform(-3, 0.3, len(Count) + 1)) * (random.random(len(Count) + 1) < 0.6)
+                steps[:, _PAYLOAD] = steps[:, _OPENS_AT_SAME_SPAN[_PAYLOAD]] * loads[_COUNT_OF_COLUMN[_PAYLOAD]]
+            elif choice > 0.6 and steps[0, _NEW_SOURCES[-1]] > CROWD:
+                fewer = np.exp(random.uniform(0, np.log(steps[0, _NEW_SOURCES[-1]] / CROWD)))
+                steps[:, _NEW_SOURCES] /= fewer
+                steps[:, : len(features.PAIR)] *= min(fewer, 200)
 
     def _draw(self, label: int, count: int, random: np.random.Generator) -> Array:
         rows = self._of_label[label]

@@ -13,10 +13,10 @@ from lanwarden.model.live.noise import Noise
 from lanwarden.model.trainer.fit import Batch
 
 ATTACK_SHARE = 0.45
-BROAD_CLASSES = {"portscan": 4, "ddos": 4}  # each stands for several kinds of attack
+BROAD_CLASSES = {"portscan": 5, "ddos": 6}  # each stands for several kinds of attack
 BATCH_STEPS = 1024
 WIDTHS = np.array([1, 2, 4, 8, 16, 32, 256])  # windows are padded to one of these
-BENIGN_MISTAKE_BOOST, ATTACK_MISTAKE_BOOST = 40, 4
+BENIGN_MISTAKE_BOOST, ATTACK_MISTAKE_BOOST = 40, 10
 
 
 class Sampler:
