@@ -6,6 +6,7 @@ import numpy as np
 
 from lanwarden.capture.packets import ACK, FIN, ICMP, ICMPV6, IPV6, RST, SYN, TCP, UDP
 from lanwarden.detect.arrays import Array, Mask, Rows, rows_of, words
+from lanwarden.detect.cues.heads import is_text
 from lanwarden.detect.events import Events
 from lanwarden.detect.features import Count
 from lanwarden.detect.traffic import (
@@ -175,9 +176,9 @@ def _count_rhythm(traffic: Traffic, sent: Rows, events: Events) -> None:
     spoke_at = connections.earlier(sent, times, Kept.SPOKE_AT)
     paused = rows_of((spoke_at > 0) & (times - spoke_at > PAUSE))
     pause = (times - spoke_at)[paused]
-    events.add(
-        Count.REGULAR_MESSAGES, sent[paused][is_regular(pause, connections.earlier(sent[paused], pause, Kept.PAUSE))]
-    )
+    regular = sent[paused][is_regular(pause, connections.earlier(sent[paused], pause, Kept.PAUSE))]
+    # Opaque bytes at a steady pace are what every keep-alive sends.
+    events.add(Count.REGULAR_MESSAGES, regular[is_text(traffic.head[regular], traffic.size[regular])])
 
 
 def is_regular(pause: Array, last_pause: Array) -> Mask:

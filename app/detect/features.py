@@ -83,7 +83,7 @@ class Count(IntEnum):
     HIGH_PORT_HOSTS = Sum("new hosts first reached on any other port", source=LASTING)
     PAUSED_OPENS = Sum("connections after a pause", LASTING)
     REGULAR_OPENS = Sum("connections after a pause as long as the one before", LASTING)
-    REGULAR_MESSAGES = Sum("messages after a pause as long as the one before on their connection", LASTING)
+    REGULAR_MESSAGES = Sum("text messages after a pause as long as their connection's last", LASTING)
     SAME_OPENINGS = Sum("connections whose first message is as long as the last one's", LASTING)
 
     # How they go on
