@@ -1,6 +1,7 @@
 """A table of labelled captures."""
 
 import csv
+import math
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -60,7 +61,7 @@ def read_manifest(path: Path) -> list[Entry]:
         raise UserError(f"{path} is not UTF-8 text; save the manifest as UTF-8.") from error
     for skipped, line in enumerate(lines):
         for separator in "\t,;":
-            names = [name.strip(' "').lower() for name in line.split(separator)]
+            names = [name.strip(' "').lower().replace(" ", "_") for name in line.split(separator)]
             if "file" in names and "class" in names:
                 table = csv.reader(lines[skipped + 1 :], delimiter=separator)
                 rows = [
@@ -98,6 +99,6 @@ def _entry(manifest: Path, line: int, row: dict[str, str]) -> Entry:
         raise fault(f"an attack needs its attackers, or {MANY!r}")
     macs = _MAC.findall(f"{row['attackers']} {row.get('note', '') if label == 'arp_spoof' else ''}".lower())
     with suppress(KeyError, ValueError):
-        start = float(row["attack_start"])
-        return Entry(path, label, publisher, hosts("attackers"), tuple(macs), hosts("victims"), start)
+        if math.isfinite(start := float(row["attack_start"].replace(",", "."))):
+            return Entry(path, label, publisher, hosts("attackers"), tuple(macs), hosts("victims"), start)
     raise fault(f"attack_start is {row.get('attack_start', '')!r}; give Unix time, such as 1700000000.25")

@@ -19,6 +19,7 @@ def read(folder, text):
     "text",
     [
         CLEAN,
+        CLEAN.replace("attack_start", "Attack Start").replace("17.5", "17,5"),
         "\ufeff" + CLEAN.replace("\t", ";").replace("\n", "\r\n"),
         CLEAN.replace("\t", ", "),
         "My captures\n\n" + CLEAN.replace("file\tclass", "File\tCLASS").replace("portscan", "PortScan") + "\t\t\n\n",
@@ -37,6 +38,7 @@ def test_a_manifest_as_people_save_it(tmp_path, text):
         ("192.0.2.7", "bob", "'bob' in attackers"),
         ("192.0.2.7", "", "needs its attackers"),
         ("17.5", "noon", "attack_start is 'noon'"),
+        ("17.5", "NaN", "attack_start is 'NaN'"),
         ("class", "label", "no header row"),
     ],
 )
