@@ -12,7 +12,9 @@ OTHER, ARP, IPV4, IPV6 = range(4)
 ICMP, TCP, UDP, ICMPV6 = 1, 6, 17, 58
 ETHERNET_IN_IP = 97  # the protocol of an ARP packet that was taken out of a tunnel
 FIN, SYN, RST, PSH, ACK, URG = (1 << bit for bit in range(6))
+ARP_REPLY = 2
 
+GROUP_BIT = 1 << 40  # set in a multicast or broadcast MAC
 IPV4_MAPPED = 0xFFFF << 32  # the low half of ::ffff:0.0.0.0
 SLACK = 128  # readable bytes after the last frame, so that a fixed-width gather never runs off the end
 
@@ -77,6 +79,10 @@ def address(high: int, low: int) -> Address:
 
 def halves(ip: Address) -> tuple[int, int]:
     return (0, IPV4_MAPPED | int(ip)) if ip.version == 4 else divmod(int(ip), 1 << 64)
+
+
+def mac_number(mac: str) -> int:
+    return int(mac.replace(":", ""), 16)
 
 
 def mac_text(mac: int) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from lanwarden.capture import packets as columns
-from lanwarden.capture.packets import Address, Packets, mac_text
+from lanwarden.capture.packets import Address, Packets, mac_number, mac_text
 from lanwarden.config_values import Network
 from lanwarden.defend.sightings import ANNOUNCED, RECEIVED, RECEIVED_FOREIGN, SENT, SENT_FOREIGN, Sieve
 
@@ -159,7 +159,3 @@ class Bindings:
             self._add(binding)
         self._forwarders = {mac: last for mac, last in self._forwarders.items() if self.minute - last < LIFETIME}
         self._foreign_sources = {mac: seen for mac, seen in self._foreign_sources.items() if self.is_recent(seen[0])}
-
-
-def mac_number(mac: str) -> int:
-    return int(mac.replace(":", ""), 16)

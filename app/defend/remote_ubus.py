@@ -13,7 +13,7 @@ from lanwarden.defend.firewall_tables import FirewallError
 TIMEOUT_SECONDS = 10
 MAX_REPLY_BYTES = 1 << 20
 NO_SESSION = "0" * 32
-PERMISSION_DENIED, ACCESS_DENIED, NO_OBJECT = 6, -32002, -32000
+ACCESS_DENIED, NO_OBJECT = -32002, -32000
 SET_UP = "run `lanwarden-agent login` on the router and copy the options that it prints"
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lanwarden.capture.packets import ACK, FIN, ICMP, ICMPV6, IPV6, RST, SYN, TCP, UDP
+from lanwarden.capture.packets import ACK, ARP_REPLY, FIN, ICMP, ICMPV6, IPV6, RST, SYN, TCP, UDP
 from lanwarden.detect.arrays import Array, Mask, Rows, rows_of, words
 from lanwarden.detect.cues.heads import is_text
 from lanwarden.detect.events import Events
@@ -21,7 +21,7 @@ from lanwarden.detect.traffic import (
     Traffic,
 )
 
-ECHO_REPLY, ECHO_REPLY_V6, ARP_REPLY = 0, 129, 2
+ECHO_REPLY, ECHO_REPLY_V6 = 0, 129
 PAUSE, JITTER = 0.5, 0.25
 ESTABLISHED_REPRIEVE = 600.0  # a flood of forged packets evicts its own entries before real connections
 

@@ -126,6 +126,10 @@ def _signs(vectors: Array) -> Array:
     return np.einsum("sc,cn->sn", _WEIGHTS, np.ascontiguousarray(vectors.take(_COLUMNS, axis=1).T))
 
 
+def _by_class(signs: Array) -> Array:
+    return np.maximum.reduceat(signs, _FIRST_SIGNS).T
+
+
 def hide_others_floods(vectors: Array) -> None:
     """Blank what the target receives from others, unless it is a crowd that this pair could be part of.
 
@@ -142,14 +146,15 @@ def has_hint(vectors: Array) -> Array:
 
 def ripeness(vectors: Array) -> Array:
     """For each step and each of ATTACKS, the evidence as a share of the ripe amount."""
-    return np.maximum.reduceat(_signs(vectors), _FIRST_SIGNS).T
+    return _by_class(_signs(vectors))
 
 
 def suspicions(probabilities: Array, vectors: Array) -> tuple[Array, Array, Array]:
     """For each step: its likeliest attack as an index into ATTACKS, the probability that it is an attack at all, and
     whether there is enough to act on. Classes with nothing to show are left out.
     """
-    shown = probabilities[:, 1:] * (ripeness(vectors) >= UNRIPE)
+    signs = _signs(vectors)
+    shown = probabilities[:, 1:] * (_by_class(signs) >= UNRIPE)
     attacks = shown.argmax(axis=1)
-    grounds = np.maximum.reduceat(_signs(vectors) * _BLOCKING, _FIRST_SIGNS)[attacks, np.arange(len(attacks))]
+    grounds = _by_class(signs * _BLOCKING)[np.arange(len(attacks)), attacks]
     return attacks, np.minimum(shown.sum(axis=1), 1), grounds >= SURE[attacks]

@@ -5,7 +5,21 @@ from enum import IntEnum, auto
 
 import numpy as np
 
-from lanwarden.capture.packets import ACK, ARP, ICMP, ICMPV6, IPV4, IPV4_MAPPED, OTHER, RST, SYN, TCP, UDP, Packets
+from lanwarden.capture.packets import (
+    ACK,
+    ARP,
+    GROUP_BIT,
+    ICMP,
+    ICMPV6,
+    IPV4,
+    IPV4_MAPPED,
+    OTHER,
+    RST,
+    SYN,
+    TCP,
+    UDP,
+    Packets,
+)
 from lanwarden.detect.arrays import Array, Keys, Mask, Rows, changes, mix, ranks, rows_of, run_ends, sort_keys, words
 from lanwarden.detect.table import Histories, Table
 from lanwarden.detect.ticks import Ticks
@@ -16,9 +30,8 @@ MIRROR_ECHO = 0.005  # seconds within which an identical packet is the mirror's 
 
 # Kinds of exchange that have no IP protocol number of their own.
 ARP_QUESTION, ARP_CLAIM, ICMP_ERROR, FRAGMENT = 256, 257, 258, 259
-ICMP_UNREACHABLE, ICMP_EXPIRED, ICMPV6_UNREACHABLE, ICMPV6_EXPIRED, ICMPV6_FIRST_CONTROL = 3, 11, 1, 3, 130
+ICMP_UNREACHABLE, ICMP_EXPIRED, ICMPV6_EXPIRED, ICMPV6_FIRST_CONTROL = 3, 11, 3, 130
 WELL_KNOWN, EPHEMERAL = 1024, 32_768
-_GROUP_BIT = np.uint64(1 << 40)
 _STATUS_LINE = int.from_bytes(b"HTTP/1.")
 
 
@@ -102,7 +115,7 @@ def is_private(high: Keys, low: Keys) -> Mask:
 def _exchanges(packets: Packets, claims: Rows) -> tuple[Array, Mask]:
     """Each packet's protocol, ours included, and whether it passes between two single hosts."""
     protocol = packets.protocol.astype(np.uint16)
-    to_group = (packets.target_mac & _GROUP_BIT != 0) | (packets.target_high >> 56 == 0xFF)
+    to_group = (packets.target_mac & GROUP_BIT != 0) | (packets.target_high >> 56 == 0xFF)
     to_group |= (packets.kind == IPV4) & (packets.target_low >= IPV4_MAPPED + (224 << 24))
     wanted = (packets.kind != OTHER) & ~to_group
 

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lanwarden.capture.packets import Packets
-from lanwarden.defend.bindings import mac_number
+from lanwarden.capture.packets import Packets, mac_number
 from lanwarden.defend.suspects import Suspects
 from lanwarden.errors import UserError
 from lanwarden.store.records import DAY, Row

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 
+from lanwarden.capture.packets import mac_number
 from lanwarden.classes import BENIGN, CLASSES
 from lanwarden.errors import UserError
 
@@ -40,7 +41,7 @@ class Entry:
 
     @property
     def mac_numbers(self) -> list[int]:
-        return [int(mac.replace(":", ""), 16) for mac in self.attacker_macs]
+        return list(map(mac_number, self.attacker_macs))
 
     @property
     def attack(self) -> str:

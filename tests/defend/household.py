@@ -4,9 +4,8 @@ from ipaddress import ip_address, ip_network
 from random import Random
 
 from lab.bench import frames
-from lanwarden.capture.packets import ICMPV6, UDP
+from lanwarden.capture.packets import ICMPV6, UDP, mac_number
 from lanwarden.config import Config, with_options
-from lanwarden.defend.bindings import mac_number
 from lanwarden.defend.defence import Defence
 from lanwarden.defend.orders import Orders
 from lanwarden.detect.verdict import Verdict

@@ -11,8 +11,7 @@ from lab.bench import frames
 from lab.host import kill
 from lab.scenarios.implants import shell
 from lab.scene import Scene, drop
-from lanwarden.capture.packets import SYN, TCP
-from lanwarden.defend.bindings import mac_number
+from lanwarden.capture.packets import SYN, TCP, mac_number
 from tests.e2e.running import Transfer, is_cut, reaches, send_frames
 from tests.support import need, wait_until
 

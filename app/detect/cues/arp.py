@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lanwarden.capture.packets import ARP, IPV4_MAPPED
+from lanwarden.capture.packets import ARP, ARP_REPLY, GROUP_BIT, IPV4_MAPPED
 from lanwarden.detect.arrays import Rows, rows_of
 from lanwarden.detect.events import Cue
 from lanwarden.detect.features import Count
@@ -13,8 +13,6 @@ ADDRESSES = 4096
 CLAIMS_KEPT = 16
 HOLD = 600.0  # seconds for which a claim stands unless it is renewed
 ANSWER_TIME = 3.0
-REPLY = 2
-_GROUP_BIT = 1 << 40
 
 
 class ArpClaims:
@@ -32,12 +30,12 @@ class ArpClaims:
         if not len(arp):
             return arp, []
         columns = packets.source_mac, packets.source_low, packets.target_low, packets.flags, ticks.clock
-        broadcast = packets.target_mac[arp] & _GROUP_BIT != 0
+        broadcast = packets.target_mac[arp] & GROUP_BIT != 0
         cues = list(map(self._judge, *(column[arp].tolist() for column in columns), broadcast.tolist()))
         return arp[np.array(list(map(bool, cues)))], list(filter(None, cues))
 
     def _judge(self, mac: int, claimed: int, about: int, kind: int, now: float, to_all: bool) -> list[Cue]:
-        reply = kind == REPLY
+        reply = kind == ARP_REPLY
         asking = not reply and about != claimed
         if asking:
             self._asked.put(about, now)
