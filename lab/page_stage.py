@@ -3,7 +3,6 @@
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from dataclasses import replace
 from functools import partial
 from ipaddress import ip_address, ip_network
 from pathlib import Path
@@ -90,7 +89,7 @@ class Stage(ExitStack):
                     protocol=6,
                     sample=SAMPLE,
                 )
-                if judgement := warden.defence.judge(replace(verdict, **details), warden.clock.now()):
+                if judgement := warden.defence.judge(verdict._replace(**details), warden.clock.now()):
                     warden.note(judgement)
             warden.enforce()
         warden.save()

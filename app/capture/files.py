@@ -18,11 +18,14 @@ from lanwarden.capture.packets import SLACK, Packets
 from lanwarden.capture.pcap import FILE_HEADER_SIZE, VARIANTS, PcapParser
 from lanwarden.capture.pcapng import SECTION_MAGIC, PcapngParser
 from lanwarden.capture.records import DamagedError
+from lanwarden.capture.room import Room
 from lanwarden.capture.tunnels import unwrap
 from lanwarden.errors import UserError
 
-BATCH_BYTES = 4 << 20
-BATCH_PACKETS = 32_768
+# A batch is sized by the memory that judging it takes: its own bytes, and so many more for each packet.
+BATCH_MEMORY, PACKET_MEMORY = 13 << 20, 700
+BATCH_PACKETS = 20_000  # for when packets suddenly get smaller
+FIRST_PACKET_SIZE = 200  # a guess
 PIPE_PATIENCE = 0.25  # seconds that packets from a live pipe wait for their batch to fill
 GZIP_FIRST_BYTE = b"\x1f"
 ARCHIVES = {b"\x28\xb5\x2f\xfd": "zstd", b"\xfd7zX": "xz", b"BZh": "bzip2", b"\x04\x22\x4d\x18": "lz4", b"PK": "zip"}
@@ -56,6 +59,7 @@ def read_capture(
                     warn(f"{name} also holds {_link_names(unknown)}; those frames are counted but not judged.")
                 yield from _decode_batches(frames)
                 count += len(frames.time)
+                del frames
                 if file.seekable():
                     progress(file.tell())
     except (DamagedError, zlib.error, gzip.BadGzipFile) as error:
@@ -80,18 +84,21 @@ def _read_frames(file: "io.BufferedReader[io.FileIO]", name: str, warn: Callable
     except (EOFError, gzip.BadGzipFile):
         raise _not_a_capture(b"", name) from None
     ended = cut_off = False
+    room, packet_size = Room(), FIRST_PACKET_SIZE
     while not ended:
-        data = bytearray(len(rest) + BATCH_BYTES + SLACK)
+        data = room.take(len(rest) + BATCH_MEMORY * packet_size // (packet_size + PACKET_MEMORY) + SLACK)
         data[: len(rest)] = rest
         end = len(rest)
         try:
-            for size in _fill(stream, memoryview(data)[end:-SLACK]):
+            for size in _fill(stream, data[end:-SLACK]):
                 end += size
                 ended = not size
         except EOFError:
             ended = cut_off = True
+        before = parser.packets
         used = yield from parser.parse(data, end)
-        rest = bytes(data[used:end])
+        rest, packet_size = bytes(data[used:end]), (used or end) // max(1, parser.packets - before)
+        del data  # so that the next batch can take its place
     if rest or cut_off:
         warn(f"{name} is cut off; the packets before the cut were read.")
 

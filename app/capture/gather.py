@@ -1,13 +1,13 @@
 """Reading one header from each of many frames at once."""
 
-from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-Buffer = bytes | bytearray
+from lanwarden.capture.packets import Buffer as Buffer
+
 Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 
@@ -32,15 +32,14 @@ def gather(data: Buffer, at: Integers, header: np.dtype[np.void], held: Integers
     width = header.itemsize
     # Opaque items are copied whole, several times faster than field by field.
     everywhere = np.ndarray(len(data) - width + 1, f"V{width}", data, strides=(1,))
-    headers = everywhere[at]
+    headers = everywhere[at.astype(np.intp, copy=False)]
     if held is not None and len(short := (held < width).nonzero()[0]):
         octets = headers.view(np.uint8).reshape(-1, width)
         octets[short] *= np.arange(width) < held[short, None]
     return headers.view(header)
 
 
-@dataclass(slots=True)
-class Frames:
+class Frames(NamedTuple):
     """Where the frames of a batch lie, before any header is read. The fields mean what they do in `Packets`."""
 
     data: Buffer

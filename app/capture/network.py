@@ -1,6 +1,6 @@
 """The network layer: IPv4, IPv6 with its extension headers, and ARP."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,8 +36,7 @@ ARP_HEADER = layout(form=(2, ">u4"), operation=(7, "u1"), source=(14, ">u4"), ta
 IPV4_OVER_MAC = 0x0800_06_04  # protocol, then the sizes of the two kinds of address
 
 
-@dataclass(slots=True)
-class Network:
+class Network(NamedTuple):
     """The fields mean what they do in `Packets`."""
 
     kind: NDArray[np.uint8]

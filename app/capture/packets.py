@@ -1,18 +1,21 @@
 """A batch of packets as columns: no Python object per packet."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 Address = IPv4Address | IPv6Address
+Buffer = bytes | bytearray | memoryview
 
 OTHER, ARP, IPV4, IPV6 = range(4)
 ICMP, TCP, UDP, ICMPV6 = 1, 6, 17, 58
 ETHERNET_IN_IP = 97  # the protocol of an ARP packet that was taken out of a tunnel
 FIN, SYN, RST, PSH, ACK, URG = (1 << bit for bit in range(6))
-ARP_REPLY = 2
+ARP_REQUEST, ARP_REPLY = 1, 2
 
 GROUP_BIT = 1 << 40  # set in a multicast or broadcast MAC
 IPV4_MAPPED = 0xFFFF << 32  # the low half of ::ffff:0.0.0.0
@@ -26,7 +29,7 @@ class Packets:
     A batch owns its bytes and stays valid after the next one is read.
     """
 
-    data: bytes | bytearray
+    data: Buffer
     time: NDArray[np.float64]
     link: NDArray[np.uint16]  # pcap link type of the frame
     frame_at: NDArray[np.int32]
@@ -62,8 +65,7 @@ class Packets:
         return int(np.count_nonzero((self.kind >= IPV4) | (self.protocol == ETHERNET_IN_IP)))
 
 
-@dataclass(frozen=True, slots=True)
-class Frame:
+class Frame(NamedTuple):
     """One packet, kept as evidence."""
 
     time: float
@@ -72,9 +74,10 @@ class Frame:
     size: int
 
 
+@lru_cache(maxsize=1024)
 def address(high: int, low: int) -> Address:
-    whole = IPv6Address(high << 64 | low)
-    return whole.ipv4_mapped or whole
+    whole = high << 64 | low
+    return IPv4Address(whole - IPV4_MAPPED) if whole >> 32 == IPV4_MAPPED >> 32 else IPv6Address(whole)
 
 
 def halves(ip: Address) -> tuple[int, int]:

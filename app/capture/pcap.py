@@ -27,6 +27,7 @@ VARIANTS = {
 
 class PcapParser:
     def __init__(self, file_header: bytes) -> None:
+        self.packets = 0  # read so far
         order, self._unit, size = VARIANTS[file_header[:4]]
         self._link = struct.unpack(order + FILE_HEADER, file_header)[-1] & 0xFFFF  # the rest describes checksums
         word = f"{order}u4"
@@ -41,6 +42,7 @@ class PcapParser:
         written = header["held"] > 0  # a crash can leave a file padded with zeros
         if not written.all():
             starts, header = starts[written], header[written]
+        self.packets += len(starts)
         time = header["seconds"] + header["fraction"] * self._unit
         link = np.full(len(starts), self._link, np.uint16)
         yield Frames(data, time, link, starts + self._chain.uncounted, header["held"], header["size"])

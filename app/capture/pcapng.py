@@ -28,6 +28,7 @@ class Interface(NamedTuple):
 
 class PcapngParser:
     def __init__(self) -> None:
+        self.packets = 0  # read so far
         self._interfaces: list[Interface] = []
         self._last_time = 0.0
         self._use_order("<")
@@ -36,7 +37,7 @@ class PcapngParser:
         """Yield the packets in the whole blocks before `end`; return how many bytes those blocks took."""
         at = 0
         while at + MIN_HEADER_SIZE <= end:
-            if data.startswith(SECTION_MAGIC, at):
+            if data[at : at + len(SECTION_MAGIC)] == SECTION_MAGIC:
                 self._use_order(_section_order(data, at))
             starts, after = find_records(data, at, end, self._chain)
             if not len(starts):
@@ -45,7 +46,7 @@ class PcapngParser:
             sections = (gather(data, starts, self._header)["type"] == SECTION).nonzero()[0]
             for blocks in filter(len, np.split(starts, sections)):
                 at = int(blocks[0])
-                if data.startswith(SECTION_MAGIC, at):
+                if data[at : at + len(SECTION_MAGIC)] == SECTION_MAGIC:
                     if _section_order(data, at) != self._chain.order:
                         break  # its blocks were measured in the wrong byte order
                     self._interfaces.clear()
@@ -100,6 +101,7 @@ class PcapngParser:
             timed = np.maximum.accumulate(np.arange(1, len(time) + 1) * ~simple)
             time = np.append(self._last_time, time)[timed]
         self._last_time = time[-1]
+        self.packets += len(starts)
         yield Frames(data, time, link[interface], starts + frame_at, held, size)
 
 

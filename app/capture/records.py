@@ -6,30 +6,30 @@ of the timestamp, which neighbours share, and every run of guesses that the chai
 
 import struct
 from bisect import bisect_left
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from lanwarden.capture.gather import Buffer, Integers, gather, layout
 
 STEPS_BETWEEN_GUESSES = 32
-PIECE_SIZE = 1 << 19  # searched at once; it stays in the cache between passes
+PIECE_PAIRS = 1 << 17  # of bytes, searched at once; they stay in the cache between passes
 MIN_HEADER_SIZE = 12
+_FIRST_BIT = np.array([8 - byte.bit_length() for byte in range(256)])
 
 
 class DamagedError(Exception):
     """A record that no capture program writes. The message says what is wrong with it."""
 
 
-@dataclass(frozen=True, slots=True)
-class Chain:
+class Chain(NamedTuple):
     """How a format links its records."""
 
     order: str  # "<" or ">"
     length_at: int  # offset of a 32-bit length
     uncounted: int  # bytes of the record that its length leaves out
     mark_at: int  # offset of the timestamp's two most significant bytes
-    sizes: range  # of a sound record
+    sizes: range  # of a sound record; the step is a power of two
 
     def size(self, data: Buffer, at: int) -> int:
         return struct.unpack_from(f"{self.order}I", data, at + self.length_at)[0] + self.uncounted
@@ -76,24 +76,19 @@ def _guess(data: Buffer, example: int, end: int, chain: Chain) -> tuple[Integers
     """Start and end of everything that looks like the record at `example`."""
     header = layout(length=(chain.length_at, f"{chain.order}u4"))
     mark = np.frombuffer(data, np.uint16, 1, example + chain.mark_at)[0]
-    pieces = range(example, end, PIECE_SIZE)
-    starts = np.concatenate(
-        [at + _find_marks(data, at + chain.mark_at, min(PIECE_SIZE, end - at), mark) for at in pieces]
-    )
+    starts = example + _find_marks(data, example + chain.mark_at, end - example, mark)
     sizes = gather(data, starts, header)["length"].astype(np.int64) + chain.uncounted
     ends = starts + sizes
-    sound = (sizes >= chain.sizes.start) & (sizes < chain.sizes.stop) & (sizes % chain.sizes.step == 0) & (ends <= end)
-    return starts[sound], ends[sound]
+    sound = (sizes >= chain.sizes.start) & (sizes < chain.sizes.stop) & (ends <= end)
+    sound &= sizes & (chain.sizes.step - 1) == 0
+    return starts.compress(sound), ends.compress(sound)
 
 
 def _find_marks(data: Buffer, at: int, size: int, mark: np.uint16) -> Integers:
     """How far from `at` the two bytes of `mark` occur: at most one place in every 16 bytes, which bounds the work."""
-    pairs = (size + 15) // 16 * 8
-    even = np.frombuffer(data, np.uint16, pairs, at) == mark
-    marked = np.frombuffer(data, np.uint16, pairs, at + 1) == mark
-    marked |= even
-    groups = marked.view("<u8")  # searching eight answers at a time is faster than one by one
-    hit = (groups != 0).nonzero()[0]
-    answers = groups[hit]
-    pair = hit * 8 + (np.bitwise_count((answers - 1) & ~answers) >> 3)  # the first of each group
-    return pair * 2 + ~even[pair]
+    even, odd = (np.frombuffer(data, np.uint16, (size + 1) // 2, at + shift) for shift in (0, 1))
+    pieces = (slice(start, start + PIECE_PAIRS) for start in range(0, len(even), PIECE_PAIRS))
+    bits = np.concatenate([np.packbits((even[piece] == mark) | (odd[piece] == mark)) for piece in pieces])
+    hit = (bits != 0).nonzero()[0]
+    pair = hit * 8 + _FIRST_BIT.take(bits.take(hit))
+    return pair * 2 + (even[pair] != mark)

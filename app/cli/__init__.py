@@ -75,6 +75,8 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     words = (word for word, before in zip(argv, ["", *argv], strict=False) if before != "--config")
     chosen = next((word for word in words if word in COMMANDS), None)
     for name, summary in COMMANDS.items():
+        if name != chosen and chosen in argv[:1]:
+            continue  # it could appear in no help or error, and parsers are slow to make
         command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
         if name == chosen:
             command.add_argument("--config", metavar="FILE", default=argparse.SUPPRESS, help=config_help)

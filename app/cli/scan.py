@@ -3,7 +3,6 @@
 import argparse
 import json
 import os
-from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 
 from lanwarden.capture.files import read_capture
@@ -54,11 +53,10 @@ class JsonReport:
         self.name = name
         self.packets = self.ip_packets = 0
 
-    def counted(self, batches: Iterable[Packets]) -> Iterator[Packets]:
-        for packets in batches:
-            self.packets += len(packets)
-            self.ip_packets += packets.ip_packets
-            yield packets
+    def counted(self, packets: Packets) -> Packets:
+        self.packets += len(packets)
+        self.ip_packets += packets.ip_packets
+        return packets
 
     def detection(self, incident: Incident) -> str:
         fields = {
@@ -109,7 +107,7 @@ def _scan(report: JsonReport, model: Model, config: Config) -> None:
             progress.clear()
             complain(message)
 
-        batches = report.counted(read_capture(report.name, warn, progress.update))
+        batches = map(report.counted, read_capture(report.name, warn, progress.update))
         for incident in scan_capture(batches, model, config):
             progress.clear()
             print(report.detection(incident), flush=True)

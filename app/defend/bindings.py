@@ -1,12 +1,21 @@
 """Which MAC has used which address, as far as packets show. Packets can lie: `suspects` weighs what is here."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from lanwarden.capture import packets as columns
 from lanwarden.capture.packets import Address, Packets, mac_number, mac_text
 from lanwarden.config_values import Network
-from lanwarden.defend.sightings import ANNOUNCED, RECEIVED, RECEIVED_FOREIGN, SENT, SENT_FOREIGN, Sieve
+from lanwarden.defend.sightings import (
+    ANNOUNCED,
+    MINUTE,
+    RECEIVED,
+    RECEIVED_FOREIGN,
+    SENT,
+    SENT_FOREIGN,
+    Sieve,
+    Sighting,
+)
 
 MAX_BINDINGS = 4096  # kept from one minute to the next
 NEW_PER_MINUTE = 2048  # of announced bindings, and as many of others
@@ -70,17 +79,22 @@ class Bindings:
     def set_home(self, home: Iterable[Network]) -> None:
         self._sieve.set_home(home)
 
-    def learn(self, packets: Packets, part: slice = slice(None)) -> None:
-        for packet_minute, how, mac, high, low in self._sieve.sightings(packets, part):
-            minute = self.minute if packet_minute == self._packet_minute else self._advance(packet_minute)
-            if how < SENT_FOREIGN:
-                self._note(minute, how, mac, (high, low))
-            elif how == RECEIVED_FOREIGN:
-                if mac in self._forwarders or len(self._forwarders) < MAX_GATEWAYS:
-                    self._forwarders[mac] = self.minute
-            elif mac in self._foreign_sources or mac in self._by_mac or len(self._foreign_sources) < MAX_GATEWAYS:
-                last, buckets = self._foreign_sources.get(mac, (minute, 0))
-                self._foreign_sources[mac] = self.minute, (buckets if minute - last <= 1 else 0) | 1 << low
+    def sift(self, packets: Packets) -> Iterator[Sighting]:
+        """What these packets have to teach, for `learn`."""
+        return self._sieve.sightings(packets)
+
+    def learn(self, sighting: Sighting) -> None:
+        time, how, mac, high, low = sighting
+        packet_minute = int(time / MINUTE)
+        minute = self.minute if packet_minute == self._packet_minute else self._advance(packet_minute)
+        if how < SENT_FOREIGN:
+            self._note(minute, how, mac, (high, low))
+        elif how == RECEIVED_FOREIGN:
+            if mac in self._forwarders or len(self._forwarders) < MAX_GATEWAYS:
+                self._forwarders[mac] = self.minute
+        elif mac in self._foreign_sources or mac in self._by_mac or len(self._foreign_sources) < MAX_GATEWAYS:
+            last, buckets = self._foreign_sources.get(mac, (minute, 0))
+            self._foreign_sources[mac] = self.minute, (buckets if minute - last <= 1 else 0) | 1 << low
 
     def users(self, address: Address) -> dict[str, Binding]:
         """The MACs that have sent from an address, the earliest first."""

@@ -1,6 +1,6 @@
 """Who may be blocked, and by which measure: the narrowest that stops the attack and that no attacker can aim."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from lanwarden.capture.packets import Address
 from lanwarden.defend.measure import Measure
@@ -12,8 +12,7 @@ COMPROMISES = ("bot", "infiltration")
 MAX_CLAIMS = 32
 
 
-@dataclass(frozen=True, slots=True)
-class Plan:
+class Plan(NamedTuple):
     """Without measures, it is an alert."""
 
     why: str

@@ -1,7 +1,7 @@
 """Who really sent the packets behind a verdict, as far as bindings, leases and bridge ports can tell."""
 
-from dataclasses import dataclass, replace
 from enum import Enum, auto
+from typing import NamedTuple
 
 from lanwarden.capture.packets import Address
 from lanwarden.defend.bindings import Binding, Bindings
@@ -30,8 +30,7 @@ class Handle(Enum):
     CROWD = auto()  # nothing: many or forged sources
 
 
-@dataclass(frozen=True, slots=True)
-class Suspect:
+class Suspect(NamedTuple):
     handle: Handle
     source: Address | None
     mac: str | None = None  # its own, never a router's
@@ -66,7 +65,7 @@ class Suspects:
         if at_home and verdict.mac and not suspect.doubt:
             unwatched = self.ports.has_gap(now) and not verdict.proven
             if unwatched or self.ports.has_moved(verdict.mac, now):
-                return replace(suspect, doubt=MOVED_MAC)
+                return suspect._replace(doubt=MOVED_MAC)
         return suspect
 
     def owner(self, address: Address) -> str | None:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lanwarden.capture.gather import gather, layout
+from lanwarden.capture.gather import Buffer, gather, layout
 
 Array = NDArray[Any]
 Keys = NDArray[np.uint64]
@@ -75,7 +75,7 @@ def group(keys: Keys) -> tuple[Rows, Rows]:
     begins = changes(ordered)
     groups = np.empty(len(keys), np.intp)
     groups[order] = run_numbers(begins)
-    return groups, order[begins]
+    return groups, order.compress(begins)
 
 
 def ranks_within(groups: Rows) -> Rows:
@@ -86,6 +86,6 @@ def ranks_within(groups: Rows) -> Rows:
     return result
 
 
-def words(data: bytes | bytearray, offsets: Array) -> Keys:
+def words(data: Buffer, offsets: Array) -> Keys:
     """The eight bytes at each offset, as big-endian numbers."""
     return gather(data, offsets, _WORD)["word"].astype(np.uint64)

@@ -1,5 +1,7 @@
 """From a suspicious step to a verdict: who did it, to whom, and how surely the source is real."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from lanwarden.capture.packets import TCP, UDP, Address, Frame, address, mac_text
@@ -16,39 +18,57 @@ MOSTLY = 0.9
 COMPLETED = 0.75  # of a proven source's connections; the newest may still be under way
 
 
+class Finding(NamedTuple):
+    step: int
+    attack: str
+    confidence: float
+    certain: bool
+
+
 def is_crowd(attack: str, seen: Seen) -> bool:
     """Where a crowd floods the target, the flood is one source's only if that source sends most of it."""
     return attack == "ddos" and 2 * seen.flood("pair") < seen.flood("target")
 
 
-def attribute(steps: Steps, step: int, attack: str, confidence: float, certain: bool, arp: ArpClaims) -> Verdict:
+def attribute(steps: Steps, found: list[Finding], arp: ArpClaims, sampling: bool) -> list[Verdict]:
+    wanted = np.zeros(len(steps.cells.row), np.bool_)
+    wanted[steps.cell[[finding.step for finding in found]]] = True
+    rows = rows_of(wanted.take(steps.cells.of_row))
+    cells = steps.cells.of_row.take(rows)
+    return [_verdict(steps, each, rows[cells == steps.cell[each.step]], arp, sampling) for each in found]
+
+
+def _verdict(steps: Steps, finding: Finding, rows: Rows, arp: ArpClaims, sampling: bool) -> Verdict:
+    """`rows` are those of the step's cell."""
+    step, attack, confidence, certain = finding
     traffic, seen = steps.traffic, Seen(steps.features[step])
-    first = steps.cells.row[steps.cell[step : step + 1]]
-    crowd, spoofing = is_crowd(attack, seen), traffic.protocol[first[0]] == ARP_CLAIM
+    first = steps.cells.row.item(steps.cell.item(step))
+    crowd, spoofing = is_crowd(attack, seen), traffic.protocol.item(first) == ARP_CLAIM
+    mac: int | None = traffic.mac.item(first)
     if crowd:
         rows = rows_of((traffic.target == traffic.target[first]) & (traffic.tick == traffic.tick[first]))
-    else:
-        rows = rows_of(steps.cells.of_row == steps.cell[step])
+        mac = _common(traffic.mac[rows], MOSTLY)
     sent = rows[traffic.forward[rows]]
-    mac = _common(traffic.mac[rows], MOSTLY if crowd else 0)
-    protocol = _common(traffic.protocol[sent], 0.5)
-    ports = traffic.packets.target_port[traffic.packet[sent[traffic.protocol[sent] == protocol]]]
+    protocol = None if spoofing else _common(traffic.protocol[sent], 0.5)
+    port = None
+    if protocol in (TCP, UDP):
+        port = _common(traffic.packets.target_port[traffic.packet[sent[traffic.protocol[sent] == protocol]]], MOSTLY)
     sweep = attack == "portscan" and seen.is_sweep
     return Verdict(
-        time=float(steps.time[step]),
+        time=steps.time.item(step),
         attack=attack,
         confidence=confidence,
         certain=certain,
-        source=None if crowd or spoofing else _address(*traffic.initiators(first)),
+        source=None if crowd or spoofing else _address(*traffic.initiators(np.array([first]))),
         mac=mac_text(mac) if mac else None,
-        target=None if sweep or spoofing else _address(*traffic.targets(first)),
+        target=None if sweep or spoofing else _address(*traffic.targets(np.array([first]))),
         reason=crowd_flood(seen) if crowd else SENTENCES[attack](seen),
         proven=not crowd and _is_proven(seen),
         answered=len(sent) < len(rows),
         protocol=protocol if protocol is not None and protocol < ARP_QUESTION else None,
-        port=_common(ports, MOSTLY) if protocol in (TCP, UDP) else None,
+        port=port,
         claimed=tuple(address(0, low) for low in arp.false_claims.get(mac or 0, ())) if spoofing else (),
-        sample=_sample(traffic, rows),
+        sample=_sample(traffic, rows) if sampling else (),
     )
 
 

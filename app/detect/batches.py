@@ -5,28 +5,25 @@ from itertools import accumulate
 
 import numpy as np
 
-from lanwarden.capture.gather import Buffer
 from lanwarden.capture.packets import SLACK, Packets
+from lanwarden.capture.room import append
 from lanwarden.detect.arrays import Array
 
 _COLUMNS = [field.name for field in fields(Packets) if field.name != "data"]
 
 
 def join(batches: list[Packets]) -> Packets:
-    if len(batches) == 1:
-        return batches[0]
-    starts = list(accumulate((len(batch.data) for batch in batches[:-1]), initial=0))
-    return _joined(batches, b"".join(batch.data for batch in batches), starts)
-
-
-def absorb(first: Packets, second: Packets) -> Packets:
-    """Join without a second copy of the larger batch: the other's bytes go on the end of its own."""
-    smaller, larger = sorted((first.data, second.data), key=len)
-    if smaller is larger or not isinstance(larger, bytearray):
-        return join([first, second])
-    starts = [0 if batch.data is larger else len(larger) for batch in (first, second)]
-    larger += smaller
-    return _joined([first, second], larger, starts)
+    """The bytes of the last batch, mostly the largest, come first and stay where they are."""
+    *earlier, last = batches
+    if not earlier:
+        return last
+    data, start = append(last.data, [batch.data for batch in earlier])
+    starts = [*accumulate((len(batch.data) for batch in earlier[:-1]), initial=start), 0]
+    columns = {name: np.concatenate([getattr(batch, name) for batch in batches]) for name in _COLUMNS}
+    shifts = np.array(starts, np.int32).repeat([len(batch) for batch in batches])
+    columns["frame_at"] += shifts
+    columns["payload_at"] += shifts
+    return Packets(data, **columns)
 
 
 def take(packets: Packets, rows: Array | slice) -> Packets:
@@ -39,12 +36,4 @@ def detach_tail(packets: Packets, start: int) -> Packets:
     skipped, end = int(columns["frame_at"].min()), int((columns["frame_at"] + columns["frame_held"]).max())
     columns["frame_at"] -= skipped
     columns["payload_at"] = np.maximum(columns["payload_at"] - skipped, 0)
-    return Packets(packets.data[skipped : end + SLACK], **columns)
-
-
-def _joined(batches: list[Packets], data: Buffer, starts: list[int]) -> Packets:
-    columns = {name: np.concatenate([getattr(batch, name) for batch in batches]) for name in _COLUMNS}
-    shifts = np.array(starts, np.int32).repeat([len(batch) for batch in batches])
-    columns["frame_at"] += shifts
-    columns["payload_at"] += shifts
-    return Packets(data, **columns)
+    return Packets(bytes(packets.data[skipped : end + SLACK]), **columns)

@@ -1,10 +1,10 @@
 """Cells: what one pair of hosts did in one tick, and which cells are worth following."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from lanwarden.detect.arrays import Array, Keys, Mask, Rows, group, mix, ranks_within, rows_of
+from lanwarden.detect.arrays import Array, Keys, Mask, Rows, changes, group, mix, ranks_within, rows_of, run_numbers
 from lanwarden.detect.traffic import Traffic
 
 # In one tick, only this many pairs are followed for one host, and in all. The rest still count toward the sums of
@@ -13,8 +13,7 @@ PAIRS_PER_HOST, PAIRS_PER_TICK = 32, 2048
 HANDSHAKE_WEIGHT = 1000  # packets; a source that completed a handshake is followed before any that may be forged
 
 
-@dataclass(frozen=True, slots=True)
-class Cells:
+class Cells(NamedTuple):
     """In the order of their first packets."""
 
     of_row: Rows
@@ -22,8 +21,7 @@ class Cells:
     tick: Rows
 
 
-@dataclass(frozen=True, slots=True)
-class Selection:
+class Selection(NamedTuple):
     """Some of the cells, or groups of them, in time order."""
 
     of_cell: Rows  # -1 for the cells left out
@@ -34,32 +32,43 @@ class Selection:
         return self.of_cell >= 0
 
 
-def find_cells(traffic: Traffic, row_of_packet: Rows) -> Cells:
-    numbers, rows = group(mix(mix(traffic.initiator + traffic.mac, traffic.tick), traffic.target))
-    first_packet = np.full(len(rows), len(traffic.packets))
-    np.minimum.at(first_packet, numbers, traffic.packet)
-    order = first_packet.argsort()
-    renumbered = np.empty_like(order)
-    renumbered[order] = np.arange(len(order))
-    row = row_of_packet[first_packet[order]]
-    return Cells(renumbered[numbers], row, traffic.tick[row])
+class Followed(NamedTuple):
+    """The pairs to follow, and all cells grouped by those pairs' sources and by their targets."""
+
+    pairs: Selection
+    sources: Selection
+    targets: Selection
 
 
-def follow(cells: Cells, source: Keys, target: Keys, judged: Mask, confirmed: Rows) -> tuple[Selection, ...]:
-    """Choose the pairs to follow. Returns them, and all cells grouped by those pairs' sources and by their targets."""
+def find_cells(traffic: Traffic) -> Cells:
+    # A connection's packets mostly share a cell with the one before, so only the others are looked up.
+    begins = traffic.connections.begins | changes(traffic.tick) | changes(traffic.initiator) | changes(traffic.mac)
+    rows = traffic.row_of_packet.take(np.sort(traffic.packet.compress(begins)))
+    tick = traffic.tick.take(rows)
+    keys = mix(mix(traffic.initiator.take(rows) + traffic.mac.take(rows), tick), traffic.target.take(rows))
+    numbers, first = group(keys)
+    leads = np.zeros(len(rows), np.bool_)
+    leads[first] = True
+    of_row = np.empty(len(begins), np.intp)
+    of_row[rows] = run_numbers(leads).take(first).take(numbers)
+    return Cells(of_row.compress(begins).take(run_numbers(begins)), rows.compress(leads), tick.compress(leads))
+
+
+def follow(cells: Cells, source: Keys, target: Keys, judged: Mask, confirmed: Mask) -> Followed:
     by_host = [group(mix(host, cells.tick)) for host in (source, target)]
     chosen = rows_of(judged)
     limits = [(numbers, PAIRS_PER_HOST) for numbers, _ in by_host] + [(cells.tick, PAIRS_PER_TICK)]
     crowded = [(numbers, limit) for numbers, limit in limits if np.bincount(numbers).max() > limit]
     if crowded:
         weight: Array = np.bincount(cells.of_row)
-        weight[cells.of_row[confirmed]] += HANDSHAKE_WEIGHT
+        weight[cells.of_row.compress(confirmed)] += HANDSHAKE_WEIGHT
         chosen = chosen[(-weight[chosen]).argsort(kind="stable")]
         for numbers, limit in crowded:
             chosen = chosen[ranks_within(numbers[chosen]) < limit]
         chosen.sort()
-    everyone = np.arange(len(judged))
-    return tuple(_select(numbers, first, chosen) for numbers, first in [(everyone, everyone), *by_host])
+    pairs = np.full(len(judged), -1)
+    pairs[chosen] = np.arange(len(chosen))
+    return Followed(Selection(pairs, chosen), *(_select(numbers, first, chosen) for numbers, first in by_host))
 
 
 def _select(numbers: Rows, first_cells: Rows, chosen: Rows) -> Selection:

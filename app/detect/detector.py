@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from lanwarden.capture.packets import Address, Packets
 from lanwarden.classes import ATTACKS
 from lanwarden.detect.arrays import rows_of
-from lanwarden.detect.attribution import attribute, is_crowd
+from lanwarden.detect.attribution import Finding, attribute, is_crowd
 from lanwarden.detect.engine import Model
 from lanwarden.detect.evidence import suspicions
 from lanwarden.detect.explain import Seen
@@ -20,9 +20,13 @@ ATTACKERS = 4096
 
 
 class Detector:
-    """`salt` seeds the hash tables. Live, a secret one keeps an attacker from aiming at their slots."""
+    """`salt` seeds the hash tables. Live, a secret one keeps an attacker from aiming at their slots.
 
-    def __init__(self, model: Model, sensitivity: str = "normal", salt: int = 0) -> None:
+    With `sampling`, each verdict carries a few of its packets.
+    """
+
+    def __init__(self, model: Model, sensitivity: str = "normal", salt: int = 0, sampling: bool = True) -> None:
+        self._sampling = sampling
         self._thresholds = model.metadata["thresholds"]
         self._ticker, self._extractor, self._lstm = Ticker(), Extractor(salt), Lstm(model.step)
         self._given: Recent[tuple[int, bool, str], tuple[float, bool]] = Recent(ATTACKERS)
@@ -65,20 +69,20 @@ class Detector:
         doubtful = rows_of(probabilities[:, 0] <= 1 - min(alert for alert, _ in levels.values()))
         if not len(doubtful):
             return []
-        verdicts = []
+        news = []
         found = suspicions(probabilities[doubtful], steps.features[doubtful])
         for step, index, score, sure in zip(doubtful.tolist(), *(column.tolist() for column in found), strict=True):
             attack = ATTACKS[index]
             alert, block = levels[attack]
             certain = sure and score >= block
             if score >= alert and self._is_news(steps, step, attack, certain):
-                verdicts.append(attribute(steps, step, attack, score, certain, self._extractor.arp))
-        return verdicts
+                news.append(Finding(step, attack, score, certain))
+        return attribute(steps, news, self._extractor.arp, self._sampling) if news else []
 
     def _is_news(self, steps: Steps, step: int, attack: str, certain: bool) -> bool:
         crowd = is_crowd(attack, Seen(steps.features[step]))
-        key = int(steps.target[step] if crowd else steps.source[step]), crowd, attack
-        now = float(steps.clock[step])
+        key = (steps.target if crowd else steps.source).item(step), crowd, attack
+        now = steps.clock.item(step)
         given_at, was_certain = self._given.get(key, (-REPEAT_AFTER, False))
         if now - given_at < REPEAT_AFTER and certain <= was_certain:
             return False

@@ -4,12 +4,13 @@ These amounts never raise a verdict. They say which steps are worth the network'
 training labels as one, and how much must be there to show the owner before a verdict is given or acted on.
 """
 
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
 
 from lanwarden.classes import ATTACKS
-from lanwarden.detect.arrays import Array
+from lanwarden.detect.arrays import Array, Rows
 from lanwarden.detect.features import FAST, MID, SLOW, TARGET_COLUMNS, Count, column
 
 HINT = 0.3  # of the ripe amount: a step with less of every class is not put to the network
@@ -107,23 +108,31 @@ EVIDENCE = {
 SURE = np.array([EVIDENCE[attack].sure / EVIDENCE[attack].ripe for attack in ATTACKS], np.float32)
 
 
-def _tabulate() -> tuple[Array, Array, Array]:
-    """The columns that any sign reads, each sign's weights on them, and where each class's signs begin."""
-    signs = [(sign, EVIDENCE[attack].ripe) for attack in ATTACKS for sign in EVIDENCE[attack].signs]
-    columns = sorted({column for sign, _ in signs for column in sign.added + sign.taken})
-    weights = [
-        [(sign.added.count(c) - sign.taken.count(c)) * sign.worth / ripe for c in columns] for sign, ripe in signs
-    ]
-    sizes = np.array([len(EVIDENCE[attack].signs) for attack in ATTACKS])
-    return np.array(columns), np.array(weights, np.float32), sizes.cumsum() - sizes
+_SIGNS = [(sign, EVIDENCE[attack].ripe) for attack in ATTACKS for sign in EVIDENCE[attack].signs]
+_FIRST_SIGNS = np.cumsum([0, *(len(EVIDENCE[attack].signs) for attack in ATTACKS[:-1])])
+_BLOCKING = np.array([[sign.blocks] for sign, _ in _SIGNS])
 
 
-_COLUMNS, _WEIGHTS, _FIRST_SIGNS = _tabulate()
-_BLOCKING = np.array([[sign.blocks] for attack in ATTACKS for sign in EVIDENCE[attack].signs])
+def _terms() -> list[tuple[Rows, Rows, Array]]:
+    """The first term of every sign, then the second of those that have one, and so on: sign, column and weight."""
+    terms: dict[int, list[tuple[int, int, list[float]]]] = defaultdict(list)
+    for number, (sign, ripe) in enumerate(_SIGNS):
+        for place, read in enumerate(dict.fromkeys(sign.added + sign.taken)):
+            weight = (sign.added.count(read) - sign.taken.count(read)) * sign.worth / ripe
+            terms[place].append((number, read, [weight]))
+    columns = (zip(*listed, strict=True) for listed in terms.values())
+    return [(np.array(signs), np.array(read), np.array(weights, np.float32)) for signs, read, weights in columns]
+
+
+_TERMS = _terms()
 
 
 def _signs(vectors: Array) -> Array:
-    return np.einsum("sc,cn->sn", _WEIGHTS, np.ascontiguousarray(vectors.take(_COLUMNS, axis=1).T))
+    (_, read, weights), *further = _TERMS
+    signs = vectors.T[read] * weights
+    for numbers, read, weights in further:
+        signs[numbers] += vectors.T[read] * weights
+    return signs
 
 
 def _by_class(signs: Array) -> Array:

@@ -27,7 +27,7 @@ class Seen:
         self._vector = vector
 
     def __call__(self, count: Count, span: float = MID, scope: str = "pair") -> int:
-        return round(float(self._vector[column(count, span, scope)]))
+        return round(self._vector.item(column(count, span, scope)))
 
     @property
     def is_sweep(self) -> bool:

@@ -209,14 +209,16 @@ def _summed(scope: str) -> list[Feature]:
 
 
 PAIR, SOURCE, TARGET = _summed("pair"), _summed("source"), _summed("target")
+FIRST_CUE = Count.REQUESTS  # the counts before it come from headers, and the others from payloads and ARP claims
 CIRCUMSTANCES = {
     "idle": "seconds since the pair's last packet, up to a minute",
     "private_target": "whether the target's address is private",
 }
 NAMES = [feature.name for feature in PAIR + SOURCE + TARGET] + list(CIRCUMSTANCES)
-TARGET_COLUMNS = slice(len(PAIR + SOURCE), len(PAIR + SOURCE + TARGET))
-COLUMNS = {feature: column for column, feature in enumerate(PAIR + SOURCE + TARGET)}
+IDLE, PRIVATE_TARGET = map(NAMES.index, CIRCUMSTANCES)
+TARGET_COLUMNS = slice(len(PAIR + SOURCE), IDLE)
+COLUMNS: dict[tuple[str, Count, float], int] = {feature: at for at, feature in enumerate(PAIR + SOURCE + TARGET)}
 
 
 def column(count: Count, span: float = MID, scope: str = "pair") -> int:
-    return COLUMNS[Feature(scope, count, span)]
+    return COLUMNS[scope, count, span]

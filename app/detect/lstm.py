@@ -5,7 +5,8 @@ import numpy as np
 from lanwarden.classes import CLASSES
 from lanwarden.detect.arrays import Array, Keys, sort_keys
 from lanwarden.detect.engine import UNITS, Step
-from lanwarden.detect.table import Histories, Rounds, Table
+from lanwarden.detect.histories import Histories, Rounds
+from lanwarden.detect.table import Table
 
 PAIRS = 4096
 RESET_AFTER = 900.0  # idle seconds
@@ -14,7 +15,7 @@ RESET_AFTER = 900.0  # idle seconds
 class Lstm:
     def __init__(self, step: Step) -> None:
         self._step = step
-        self._table = Table(PAIRS, 2 * UNITS, np.float32)
+        self._table = Table(PAIRS, (np.float32, 2 * UNITS))
 
     def probabilities(self, vectors: Array, pairs: Keys, clock: Array) -> Array:
         """A row of class probabilities for each step. Steps are in time order."""

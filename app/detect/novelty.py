@@ -7,7 +7,8 @@ from lanwarden.detect.arrays import Keys, Mask, Rows, mix
 from lanwarden.detect.connections import PAUSE, is_regular
 from lanwarden.detect.events import Events
 from lanwarden.detect.features import Count
-from lanwarden.detect.table import Table, recall
+from lanwarden.detect.histories import recall
+from lanwarden.detect.table import Table
 from lanwarden.detect.traffic import ARP_QUESTION, WELL_KNOWN, Traffic, is_private
 
 MEMORY = 120.0  # seconds after which a host or port is new again
@@ -23,12 +24,12 @@ ADMIN_PORTS[0] = False
 
 class Novelty:
     def __init__(self) -> None:
-        self._ports = Table(65_536, 1)
-        self._services = Table(32_768, 1)
-        self._pairs = Table(32_768, 1)
-        self._sweeps = Table(8192, 1)
-        self._pauses = Table(8192, 1)
-        self._openings = Table(32_768, 1)
+        self._ports = Table(65_536)
+        self._services = Table(32_768)
+        self._pairs = Table(32_768)
+        self._sweeps = Table(8192)
+        self._pauses = Table(8192)
+        self._openings = Table(32_768)
 
     def count_opens(
         self, traffic: Traffic, opens: Rows, probing: Mask, source: Keys, pair: Keys, events: Events

@@ -1,7 +1,6 @@
 """The packets worth judging, sorted into connections, with their initiators worked out."""
 
-from dataclasses import dataclass
-from enum import IntEnum, auto
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,8 +19,9 @@ from lanwarden.capture.packets import (
     UDP,
     Packets,
 )
-from lanwarden.detect.arrays import Array, Keys, Mask, Rows, changes, mix, ranks, rows_of, run_ends, sort_keys, words
-from lanwarden.detect.table import Histories, Table
+from lanwarden.detect.arrays import Array, Keys, Mask, Rows, changes, mix, ranks, rows_of, sort_keys, words
+from lanwarden.detect.histories import Histories
+from lanwarden.detect.table import Table
 from lanwarden.detect.ticks import Ticks
 
 CONNECTIONS = 65_536
@@ -35,41 +35,39 @@ WELL_KNOWN, EPHEMERAL = 1024, 32_768
 _STATUS_LINE = int.from_bytes(b"HTTP/1.")
 
 
-class Kept(IntEnum):
-    """The columns that the table keeps for a connection."""
-
-    LAST_SYN = 0
-    SIDE = auto()
-    STRAY = auto()
-    TURNED = auto()
-    REPLYING = auto()
-    MAC = auto()
-    HEARD = auto()
-    ANSWERED = auto()
-    REFUSED = auto()
-    EXPECTED_ACK = auto()
-    PROVEN = auto()
-    SENT = auto()
-    RECEIVED = auto()
-    SENT_SEQUENCE = auto()
-    RECEIVED_SEQUENCE = auto()
-    SPEAKER = auto()
-    SPOKE_AT = auto()
-    PAUSE = auto()
-    CLOSED = auto()
-    STALLED = auto()
-    RECOGNISED = auto()
-    APPLICATION = auto()
-    HEARTBEAT = auto()
+# What the table keeps for a connection. A number marked + 1 is stored one higher, so that 0 can mean none.
+CONNECTION = np.dtype(
+    [
+        ("last_syn", np.int64),  # sequence number + 1, if the latest packet was a connection attempt
+        ("expected_ack", np.int64),  # + 1
+        ("sent_mark", np.int64),  # + 1; what tells the initiator's latest message from a repeat of it
+        ("received_mark", np.int64),
+        ("mac", np.uint64),  # the initiator's
+        ("spoke_at", np.float64),  # + 1
+        ("pause", np.float64),  # the latest between the initiator's messages
+        ("sent", np.uint32),  # messages
+        ("received", np.uint32),
+        ("heartbeat", np.int32),  # length of the latest request
+        ("speaker", np.uint8),  # 1 for the target, 2 for the initiator
+        ("application", np.uint8),  # the first Opening that named a protocol
+        ("recognised", np.bool_),  # there has been one
+        ("side", np.bool_),  # which end is the initiator
+        ("stray", np.bool_),  # it began with what looks like a server's reply
+        ("turned", np.bool_),  # and the other end has since shown that it had asked
+        ("replying", np.bool_),  # it began with any kind of reply
+        *((step, np.bool_) for step in ("heard", "answered", "refused", "proven", "stalled", "closed")),
+    ],
+    align=True,
+)
 
 
-@dataclass(frozen=True, slots=True)
-class Traffic:
+class Traffic(NamedTuple):
     """Columns in connection order. `packet` leads back to the batch."""
 
     packets: Packets
     connections: Histories
     packet: Rows
+    row_of_packet: Rows  # -1 for a packet that is not judged
     key: Keys
     tick: Rows
     protocol: Array
@@ -136,19 +134,26 @@ def _exchanges(packets: Packets, claims: Rows) -> tuple[Array, Mask]:
     return protocol, wanted
 
 
-def _heads(packets: Packets) -> Keys:
-    missing_bits = (8 * np.maximum(8 - packets.payload_held, 0)).astype(np.uint64)
-    return words(packets.data, packets.payload_at) >> missing_bits << missing_bits
+def _heads(packets: Packets, packet: Rows) -> Keys:
+    head, held = np.zeros(len(packet), np.uint64), packets.payload_held.take(packet)
+    loaded = rows_of(held > 0)
+    missing_bits = (8 * np.maximum(8 - held.take(loaded), 0)).astype(np.uint64)
+    head[loaded] = words(packets.data, packets.payload_at.take(packet.take(loaded))) >> missing_bits << missing_bits
+    return head
 
 
-def _without_echoes(ticks: Ticks, identity: Array, keys: Keys, order: Rows) -> tuple[Keys, Rows]:
+def _without_echoes(ticks: Ticks, source: Keys, keys: Keys, order: Rows) -> tuple[Keys, Rows]:
     """Drop every second packet of a run of identical ones: a mirror of both directions shows each twice."""
-    again = rows_of(~changes(identity[order] + keys))
-    copy, original = order[again], order[again - 1]
-    again = again[
-        (ticks.clock[copy] - ticks.clock[original] < MIRROR_ECHO) & (ticks.tick[copy] == ticks.tick[original])
-    ]
-    if not len(again):
+    packets = ticks.packets
+    again = rows_of(~(changes(keys) | changes((packets.sequence + packets.acknowledged + packets.ip_id).take(order))))
+    copy, original = order.take(again), order.take(again - 1)
+    same = (ticks.clock[copy] - ticks.clock[original] < MIRROR_ECHO) & (ticks.tick[copy] == ticks.tick[original])
+    again, copy, original = again[same], copy[same], original[same]
+    same = _heads(packets, copy) == _heads(packets, original)
+    numbers = packets.sequence, packets.acknowledged, packets.flags, packets.window
+    for column in source, packets.source_low, packets.target_low, *numbers:
+        same &= column[copy] == column[original]
+    if not len(again := again[same]):
         return keys, order
     kept = np.ones(len(order), np.bool_)
     kept[again[ranks(changes(again - np.arange(len(again)))) % 2 == 0]] = False
@@ -157,11 +162,11 @@ def _without_echoes(ticks: Ticks, identity: Array, keys: Keys, order: Rows) -> t
 
 def _orient(connections: Histories, side: Mask, flags: Array) -> Mask:
     """A stray reply is its sender's doing, as in a reflected flood, until its receiver shows that it had asked."""
-    forward = side == (connections.state[:, Kept.SIDE] > 0)[connections.run]
-    stray = connections.state[:, Kept.STRAY] > 0
+    forward = side == connections.state["side"].take(connections.run)
+    stray = connections.state["stray"]
     if stray.any():
-        asking = rows_of(stray[connections.run] & ~forward & (flags & RST == 0))
-        forward ^= connections.since(asking, Kept.TURNED)[0]
+        asking = rows_of(stray.take(connections.run) & ~forward & (flags & RST == 0))
+        forward ^= connections.since(asking, "turned")[0]
     return forward
 
 
@@ -173,26 +178,26 @@ def sort_traffic(ticks: Ticks, claims: Rows, table: Table, salt: int) -> Traffic
     target = host_keys(packets.target_high, packets.target_low, salt)
     source[claims], target[claims] = packets.source_mac[claims] + np.uint64(1), 0
     source_end, target_end = mix(source, packets.source_port), mix(target, packets.target_port)
-    head = _heads(packets)
 
     chosen = rows_of(wanted)
     if not len(chosen):
         return None
-    keys, order = sort_keys(mix(source_end + target_end, protocol)[chosen])
-    numbers = packets.sequence.astype(np.uint64) << 32 | packets.acknowledged
-    numbers[claims] = packets.source_low[claims] << 32 ^ packets.target_low[claims]
-    details = packets.ip_id.astype(np.uint64) << 40 | packets.flags.astype(np.uint64) << 32 | packets.window
-    keys, packet = _without_echoes(ticks, mix(source_end ^ head, numbers) ^ details, keys, chosen[order])
+    keys, order = sort_keys(mix(source_end + target_end, protocol).take(chosen))
+    keys, packet = _without_echoes(ticks, source_end, keys, chosen.take(order))
 
-    protocol, head, side = protocol[packet], head[packet], (source_end > target_end)[packet]
+    protocol, head, side = protocol.take(packet), _heads(packets, packet), (source_end > target_end).take(packet)
     tcp = protocol == TCP
-    flags = packets.flags[packet] * tcp
-    connections = Histories(table, keys, ticks.clock[packet])
-    reborn = connections.gaps > np.where(tcp, TCP_IDLE, OTHER_IDLE)
-    attempt = np.where(flags & (SYN | ACK | RST) == SYN, packets.sequence[packet] + 1.0, 0)
-    reborn |= (attempt > 0) & (attempt != connections.earlier(np.arange(len(packet)), attempt, Kept.LAST_SYN))
+    flags = packets.flags.take(packet) * tcp
+    connections = Histories(table, keys, ticks.clock.take(packet))
+    reborn = (connections.gaps > TCP_IDLE) | ((connections.gaps > OTHER_IDLE) & ~tcp)
+    attempts, attempt = rows_of(flags & (SYN | ACK | RST) == SYN), np.zeros(len(packet), np.int64)
+    attempt[attempts] = packets.sequence[packet[attempts]] + np.int64(1)
+    before = np.where(
+        connections.begins[attempts], connections.state["last_syn"][connections.run[attempts]], attempt[attempts - 1]
+    )
+    reborn[attempts[attempt[attempts] != before]] = True
     connections.restart(reborn)
-    connections.state[:, Kept.LAST_SYN] = attempt[run_ends(connections.first, len(packet))]
+    connections.state["last_syn"] = attempt.take(connections.last)
 
     opens = rows_of(reborn)
     first = packet[opens]
@@ -201,31 +206,34 @@ def sort_traffic(ticks: Ticks, claims: Rows, table: Table, salt: int) -> Traffic
     midstream = flags[opens] & (SYN | ACK | RST) == ACK
     from_server = (midstream & (head[opens] >> 8 == _STATUS_LINE)) | (protocol[opens] == ICMP_ERROR)
     opened = connections.run[opens]
-    connections.state[opened, Kept.SIDE] = side[opens] ^ from_server
+    connections.state["side"][opened] = side[opens] ^ from_server
     stray = (flags[opens] & (SYN | ACK) == SYN | ACK) | (from_service & (midstream | (protocol[opens] == UDP)))
     stray &= ~from_server
-    connections.state[opened, Kept.STRAY] = stray
-    connections.state[opened, Kept.MAC] = packets.target_mac[first]
+    connections.state["stray"][opened] = stray
+    connections.state["mac"][opened] = packets.target_mac[first]
     forward = _orient(connections, side, flags)
 
     # Evidence is kept apart by MAC, so that nobody can add to a neighbour's by forging its address.
     sent = rows_of(forward)
-    mac = connections.latest(sent, packets.source_mac[packet[sent]], Kept.MAC).astype(np.uint64)
-    source, target = source[packet], target[packet]
+    mac = connections.latest(sent, packets.source_mac.take(packet.take(sent)), "mac")
+    ends = source.take(packet), target.take(packet)
+    initiator, row_of_packet = np.where(forward, *ends), np.full(len(packets), -1)
+    row_of_packet[packet] = np.arange(len(packet))
     return Traffic(
         packets=packets,
         connections=connections,
         packet=packet,
+        row_of_packet=row_of_packet,
         key=keys,
-        tick=ticks.tick[packet],
+        tick=ticks.tick.take(packet),
         protocol=protocol,
         flags=flags,
-        size=packets.payload_size[packet],
+        size=packets.payload_size.take(packet),
         head=head,
         opens=opens,
         forward=forward,
         stray=stray,
-        initiator=np.where(forward, source, target),
-        target=np.where(forward, target, source),
+        initiator=initiator,
+        target=ends[0] + ends[1] - initiator,
         mac=mac,
     )

@@ -1,12 +1,11 @@
 """What the detector tells the defence."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from lanwarden.capture.packets import Address, Frame
 
 
-@dataclass(frozen=True, slots=True)
-class Verdict:
+class Verdict(NamedTuple):
     """An attack seen in one step. It repeats, about once a second, while the attack lasts."""
 
     time: float  # packet time at which the decision fell

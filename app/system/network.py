@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address
+from typing import NamedTuple
 
 from lanwarden.config_values import Listen, Network
 
 Address = IPv4Address | IPv6Address
 
 
-@dataclass(frozen=True)
-class Lease:
+class Lease(NamedTuple):
     address: Address
     mac: str | None  # a DHCPv6 lease may not tell
     name: str | None  # chosen by the device: hostile text

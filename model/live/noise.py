@@ -11,7 +11,7 @@ from lanwarden.classes import ATTACKS
 from lanwarden.detect import features
 from lanwarden.detect.arrays import Array, Mask, Rows, rows_of
 from lanwarden.detect.evidence import CROWD, EVIDENCE
-from lanwarden.detect.features import TARGET_COLUMNS, Count
+from lanwarden.detect.features import PRIVATE_TARGET, TARGET_COLUMNS, Count
 
 BLURRED = 0.7  # share of windows
 SPREAD = 0.3  # of the logarithm, by which a count is scaled at all its spans
@@ -20,7 +20,6 @@ LARGEST_CROWD = 1000
 
 _SUMS = features.PAIR + features.SOURCE + features.TARGET
 _COUNT_OF_COLUMN = np.array([feature.counted for feature in _SUMS] + [len(Count)] * len(features.CIRCUMSTANCES))
-_PRIVATE_TARGET = features.NAMES.index("private_target")
 _NEW_SOURCES = [features.column(Count.NEW_HOSTS, span, "target") for span in features.ALWAYS]
 _PAYLOAD_COUNTS = (Count.KILOBYTES_SENT, Count.MESSAGES_SENT, Count.TEXT_MESSAGES, Count.BLIND_MESSAGES)
 _PAYLOAD = rows_of(np.array([feature.counted in _PAYLOAD_COUNTS for feature in features.PAIR]))
@@ -118,7 +117,7 @@ class Noise:
 
         # Labs attack private hosts and homes talk to public ones; neither fact may decide, except for a beacon.
         moved = some(MOVED) & (resembles != ATTACKS.index("bot"))
-        windows[moved, :, _PRIVATE_TARGET] = 1 - windows[moved, :, _PRIVATE_TARGET]
+        windows[moved, :, PRIVATE_TARGET] = 1 - windows[moved, :, PRIVATE_TARGET]
         return windows
 
     def _vary_floods(self, windows: Array, floods: Rows, random: np.random.Generator) -> None:

@@ -5,7 +5,7 @@ import multiprocessing
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
@@ -59,7 +59,7 @@ def train(entries: list[Entry], out: Path, plan: Plan, progress: Progress) -> di
     # A fold is scored with thresholds that were chosen without it.
     for fold, model in enumerate(models):
         others: list[Peaks] = [found for found, held in zip(held_out, folds, strict=True) if held != fold]
-        models[fold] = replace(model, metadata={**model.metadata, "thresholds": choose_thresholds(others)})
+        models[fold] = model._replace(metadata={**model.metadata, "thresholds": choose_thresholds(others)})
     outcomes = _in_parallel(lambda n: score(entries[n], models[folds[n]], Config()), len(entries), "Scoring", progress)
 
     results = _results(outcomes, plan)

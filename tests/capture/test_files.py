@@ -25,11 +25,12 @@ FORMS = {
 }
 
 
-@pytest.mark.parametrize("batch_bytes", [61, 5000, files.BATCH_BYTES])
+@pytest.mark.parametrize("batch_bytes", [61, 5000, files.BATCH_MEMORY])
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_same_frames(tmp_path, monkeypatch, form, pack, batch_bytes):
-    monkeypatch.setattr(files, "BATCH_BYTES", batch_bytes)
+    monkeypatch.setattr(files, "BATCH_MEMORY", batch_bytes)
+    monkeypatch.setattr(files, "PACKET_MEMORY", 0)
     assert timed_frames(saved(tmp_path, [pack(FORMS[form])]), warn=pytest.fail) == FRAMES
 
 

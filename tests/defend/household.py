@@ -16,6 +16,11 @@ GATEWAY, RESOLVER, LAPTOP, PHONE, NAS = (f"192.168.1.{number}" for number in (1,
 LAPTOP6, STRANGER, PUBLIC_RESOLVER = "fd00::10", "203.0.113.7", "198.51.100.53"
 
 
+def teach(bindings, packets):
+    for sighting in bindings.sift(packets):
+        bindings.learn(sighting)
+
+
 def mac_of(address):
     return f"02:00:00:00:00:{ip_address(address).packed[-1]:02x}"
 
@@ -61,7 +66,7 @@ class Household:
 
     def hears(self, *heard):
         if heard:
-            self.defence.suspects.bindings.learn(batch(heard, gap=0, start=START + self.now))
+            teach(self.defence.suspects.bindings, batch(heard, gap=0, start=START + self.now))
 
     def wait(self, seconds):
         self.now += seconds

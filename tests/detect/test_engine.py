@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from lanwarden.capture.files import read_capture
-from lanwarden.detect import engine, features
+from lanwarden.detect import features
 from lanwarden.detect.detector import Detector
 from lanwarden.detect.engine import SHIPPED, load_model
 from lanwarden.errors import UserError
+from lanwarden.model.trainer import runtime
 from tests.detect.test_detector import CAPTURES, judge
 
 
@@ -23,7 +24,7 @@ def test_both_engines_give_the_same_verdicts(path):
 
 
 def test_numpy_runs_where_there_is_no_onnxruntime(monkeypatch):
-    monkeypatch.setattr(engine, "find_spec", lambda name: None)
+    monkeypatch.setattr(runtime, "find_spec", lambda name: None)
     assert load_model().engine == "numpy"
 
 

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from lanwarden.detect.arrays import mix
+from lanwarden.detect.histories import recall
 from lanwarden.detect.recent import Recent
-from lanwarden.detect.table import Table, recall
+from lanwarden.detect.table import Table
 
 
 def keys_for(numbers):
@@ -15,7 +16,7 @@ def test_recall_agrees_with_a_dictionary_wherever_batches_end(seed):
     random = np.random.default_rng(seed)
     names, values = random.integers(1, 200, 3000), random.random(3000)
     times = np.arange(3000.0)
-    table, remembered = Table(4096, 1), {}
+    table, remembered = Table(4096), {}
     for rows in np.split(np.arange(3000), np.sort(random.integers(0, 3000, 20))):
         gaps, before = recall(table, keys_for(names[rows]), times[rows], values[rows])
         for row, gap, value in zip(rows, gaps, before, strict=True):
@@ -25,7 +26,7 @@ def test_recall_agrees_with_a_dictionary_wherever_batches_end(seed):
 
 
 def test_a_full_table_forgets_the_stale_and_never_mixes_up_keys():
-    table, steady = Table(256, 1), keys_for([1])
+    table, steady = Table(256), keys_for([1])
     for now in range(1, 200):
         numbers = np.arange(20) + 20 * now
         recall(table, keys_for(numbers), np.full(20, float(now)), numbers)

@@ -58,7 +58,7 @@ def test_windows_reach_across_chunks_and_need_onnxruntime(tmp_path):
 @pytest.mark.parametrize("suffix", [".onnx", ".npz"])
 def test_other_files_are_refused(tmp_path, suffix):
     path = tmp_path / f"m{suffix}"
-    with pytest.raises(UserError, match="no model at"):
+    with pytest.raises(UserError, match="no model file"):
         load_classifier(path)
     path.write_text("hello")
     with pytest.raises(UserError, match="lanwarden train"):

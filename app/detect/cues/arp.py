@@ -69,6 +69,8 @@ class ArpClaims:
         if cues:
             if to_all or answer:
                 cues.append((Count.ARP_ANNOUNCEMENTS if to_all else Count.ARP_ANSWERS, 1))
-            doubted = [claimed] * (conflict or (extra and not openly)) + [home] * (extra and not vouched)
-            self.false_claims.put(mac, tuple(dict.fromkeys((*doubted, *self.false_claims.get(mac, ()))))[:CLAIMS_KEPT])
+            doubted = (claimed,) * (conflict or (extra and not openly)) + (home,) * (extra and not vouched)
+            if (known := self.false_claims.get(mac, ()))[: len(doubted)] != doubted:
+                known = tuple(dict.fromkeys(doubted + known))[:CLAIMS_KEPT]
+            self.false_claims.put(mac, known)
         return cues

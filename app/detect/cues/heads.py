@@ -7,7 +7,7 @@ import numpy as np
 from lanwarden.detect.arrays import Array, Keys, Mask, Rows, rows_of, words
 from lanwarden.detect.events import Events
 from lanwarden.detect.features import Count
-from lanwarden.detect.traffic import Kept, Traffic
+from lanwarden.detect.traffic import Traffic
 
 
 class Opening(IntEnum):
@@ -50,7 +50,7 @@ _PREFIXES = {
 }
 _KNOWN = sorted((int.from_bytes(prefix), opening) for opening, prefixes in _PREFIXES.items() for prefix in prefixes)
 _KNOWN_PREFIXES = np.array([prefix for prefix, _ in _KNOWN] + [1 << 32], np.uint64)
-_KNOWN_OPENINGS = np.array([opening for _, opening in _KNOWN] + [Opening.OTHER], np.uint8)
+_KNOWN_OPENINGS = np.array([opening for _, opening in _KNOWN] + [Opening.OTHER])
 _KNOWN_STARTS = np.zeros(1 << 16, np.bool_)
 _KNOWN_STARTS[_KNOWN_PREFIXES[:-1] >> 16] = True
 _TEXT = np.array([byte in b"\0\t\r\n\x1b" or 32 <= byte < 127 for byte in range(256)])
@@ -74,8 +74,8 @@ def short(heads: Keys, position: int) -> Array:
 
 
 def openings(heads: Keys) -> Array:
-    result = np.zeros(len(heads), np.uint8)
-    likely = rows_of(_KNOWN_STARTS[(heads >> 48).view(np.intp)])
+    result = np.zeros(len(heads), np.intp)
+    likely = rows_of(_KNOWN_STARTS.take((heads >> 48).view(np.intp)))
     prefixes = heads[likely] >> 32
     at = _KNOWN_PREFIXES.searchsorted(prefixes)
     result[likely] = _KNOWN_OPENINGS[at] * (_KNOWN_PREFIXES[at] == prefixes)
@@ -84,7 +84,7 @@ def openings(heads: Keys) -> Array:
 
 def is_text(heads: Keys, sizes: Array) -> Mask:
     """Zero bytes pass only as the padding of a short payload."""
-    printable = _TEXT[heads.view(np.uint8)].view(np.uint64) == _ALL_TEXT
+    printable = _TEXT.take(heads.view(np.uint8)).view(np.uint64) == _ALL_TEXT
     zeros = (heads.view(np.uint8) == 0).view(np.uint64)
     return printable & (np.bitwise_count(zeros) == np.maximum(8 - sizes, 0))
 
@@ -112,7 +112,7 @@ def count_heartbeats(traffic: Traffic, rows: Rows, place: Array, in_tls: Mask, e
     needed = np.where(plain, short(heads, 6) + SMALLEST_HEARTBEAT, SMALLEST_HEARTBEAT + SMALLEST_TAG)
     events.add(Count.HEARTBEATS, rows[asking])
     events.add(Count.HOLLOW_HEARTBEATS, rows[asking & (length < needed)])
-    asked = traffic.connections.latest(rows[asking], length[asking], Kept.HEARTBEAT)[rows]
+    asked = traffic.connections.latest(rows[asking], length[asking], "heartbeat")[rows]
     # The request may have lain unseen behind another record; a huge reply this early gives it away.
     unasked = in_tls & (place <= 2 * HANDSHAKE_MESSAGES) & (length >= HUGE_HEARTBEAT)
     events.add(Count.HEARTBEAT_EXCESS, rows[~forward & (length > asked) & ((asked > 0) | unasked)])

@@ -13,8 +13,8 @@ class Passwords:
     def __init__(self) -> None:
         self._tried: Recent[int, tuple[int, ...]] = Recent(PAIRS)
 
-    def is_new(self, pair: int, *credentials: bytes) -> bool:
-        tried, digest = self._tried.get(pair, ()), hash(credentials)
+    def is_new(self, pair: int, digest: int) -> bool:
+        tried = self._tried.get(pair, ())
         if digest not in tried:
             self._tried.put(pair, (*tried[1 - KEPT :], digest))
         return digest not in tried
@@ -28,6 +28,6 @@ class FtpLogins:
     def read(self, pair: int, connection: int, payload: bytes, size: int, from_client: bool, now: float) -> list[Cue]:
         if payload.startswith(b"USER"):
             self._users.put(connection, payload)
-        elif self._passwords.is_new(pair, self._users.pop(connection, b""), payload):
+        elif self._passwords.is_new(pair, hash((self._users.pop(connection, b""), payload))):
             return [(Count.NEW_FTP_PASSWORDS, 1)]
         return []

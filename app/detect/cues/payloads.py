@@ -1,7 +1,7 @@
 """Chooses the few payloads worth reading and hands each to its reader."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from lanwarden.detect.cues.ssh import Logins
 from lanwarden.detect.cues.terminal import Terminals
 from lanwarden.detect.events import Cue, Events
 from lanwarden.detect.features import Count
-from lanwarden.detect.traffic import Kept, Traffic
+from lanwarden.detect.traffic import Traffic
 
 READS_PER_CELL = 64  # for each reader, so that a flood of payloads costs no more than a trickle
 SSH_READS_PER_CELL = 256
@@ -30,8 +30,7 @@ DNS_PORT = 53
 Reader = Callable[[int, int, bytes, int, bool, float], list[Cue]]
 
 
-@dataclass(frozen=True, slots=True)
-class _Batch:
+class _Batch(NamedTuple):
     traffic: Traffic
     cells: Cells
     pair: Keys
@@ -40,20 +39,19 @@ class _Batch:
 
     def read(self, rows: Rows, reader: Reader, longest: int, limit: int = READS_PER_CELL) -> None:
         """Give the reader each row's pair, connection, payload, size, direction and time, in time order."""
-        rows = rows[self.followed[self.cells.of_row[rows]]]
-        if not len(rows):
+        if not len(rows) or not len(rows := rows[self.followed[self.cells.of_row[rows]]]):
             return
         traffic, packets = self.traffic, self.traffic.packets
         rows = traffic.in_time_order(rows)
         if len(rows) > limit:
             rows = rows[ranks_within(self.cells.of_row[rows]) < limit]
-        packet, data = traffic.packet[rows], packets.data
+        packet, data = traffic.packet[rows], memoryview(packets.data)
         starts = packets.payload_at[packet]
         ends = starts + np.minimum(packets.payload_held[packet], longest)
-        payloads = [bytes(data[start:end]) for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+        payloads = [data[start:end].tobytes() for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
         pairs, connections = self.pair[self.cells.of_row[rows]].tolist(), traffic.key[rows].tolist()
         details = traffic.size[rows].tolist(), traffic.forward[rows].tolist(), traffic.connections.times[rows].tolist()
-        self.events.add_cues(rows.tolist(), list(map(reader, pairs, connections, payloads, *details)))
+        self.events.add_cues(rows, list(map(reader, pairs, connections, payloads, *details)))
 
 
 class Payloads:
@@ -65,9 +63,9 @@ class Payloads:
     def count(self, traffic: Traffic, said: Messages, cells: Cells, pair: Keys, followed: Mask, events: Events) -> None:
         batch = _Batch(traffic, cells, pair, followed, events)
         protocol = traffic.protocol[said.rows]
-        if (udp := protocol == UDP).any():
+        if len(udp := rows_of(protocol == UDP)):
             self._count_dns(batch, said.rows[udp])
-        if (tcp := protocol == TCP).any():
+        if len(tcp := rows_of(protocol == TCP)):
             self._count_streams(batch, said.rows[tcp], said.place[tcp])
 
     def _count_dns(self, batch: _Batch, rows: Rows) -> None:
@@ -97,10 +95,11 @@ class Payloads:
         mqtt = rows_of(application == Opening.MQTT)
         heads.count_mqtt(traffic, rows[mqtt], opening[mqtt], place[mqtt], events)
 
-        text = heads.is_text(head, traffic.size[rows])
-        web = (application == Opening.REQUEST) | (application == Opening.RESPONSE)
-        events.add(Count.REQUESTS, rows[web & forward & (opening == Opening.REQUEST)])
-        batch.read(rows[web & forward & text], self._requests.read, LONGEST_REQUEST)
+        size = traffic.size[rows]
+        text = heads.is_text(head, size)
+        asking = forward & ((application == Opening.REQUEST) | (application == Opening.RESPONSE))
+        events.add(Count.REQUESTS, rows[asking & (opening == Opening.REQUEST)])
+        batch.read(rows[asking & text], self._requests.read, LONGEST_REQUEST)
         credentials = forward & ((opening == Opening.USER) | (opening == Opening.PASSWORD))
         batch.read(rows[credentials], self._ftp_logins.read, LONGEST_CREDENTIAL)
         logging_in = (application == Opening.SSH) & (place < SSH_LOGIN_MESSAGES)
@@ -108,7 +107,7 @@ class Payloads:
         telnet, bare = application == Opening.TELNET, (application == Opening.OTHER) & text
         events.add(Count.TELNET_MESSAGES, rows[telnet])
         events.add(Count.TEXT_MESSAGES, rows[bare])
-        lines = (telnet | bare) & (place < TERMINAL_MESSAGES) & (traffic.size[rows] > 1)
+        lines = (telnet | bare) & (place < TERMINAL_MESSAGES) & (size > 1)
         batch.read(rows[lines], self._terminals.read, LONGEST_LINE)
 
 
@@ -125,5 +124,5 @@ def _applications(traffic: Traffic, rows: Rows, opening: Array) -> Array:
     """For each message, the protocol that its connection first showed, up to and including that message."""
     connections = traffic.connections
     telling = rows_of((opening > Opening.OTHER) & (opening <= Opening.TELNET))
-    telling = telling[connections.earlier(rows[telling], np.ones(len(telling)), Kept.RECOGNISED) == 0]
-    return connections.latest(rows[telling], opening[telling], Kept.APPLICATION)[rows].astype(np.uint8)
+    telling = connections.once(rows[telling], "recognised")
+    return connections.latest(telling, opening[rows.searchsorted(telling)], "application")[rows].astype(np.intp)
