@@ -16,6 +16,7 @@ from lanwarden import config_values as read
 from lanwarden import uci
 from lanwarden.classes import ATTACKS, SENSITIVITIES
 from lanwarden.config_values import Listen, Network
+from lanwarden.durations import DAY
 from lanwarden.errors import UserError
 
 DEFAULT_PATH = Path("/etc/config/lanwarden")
@@ -25,7 +26,6 @@ MODES = ("protect", "observe")
 ACTIONS = ("block", "alert", "off")
 BLOCKED_BY_DEFAULT = re.compile(r"portscan|ddos|dos_\w+|\w+_bruteforce|heartbleed")
 DEFAULT_ACTIONS = {attack: "block" if BLOCKED_BY_DEFAULT.fullmatch(attack) else "alert" for attack in ATTACKS}
-DAY = 86400
 MAX_FILE_BYTES = 1 << 20
 
 

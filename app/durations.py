@@ -1,6 +1,8 @@
-"""Lengths of time in words."""
+"""Lengths of time, in seconds and in words."""
 
-UNITS = (("d", 86400), ("h", 3600), ("min", 60), ("s", 1))
+MINUTE, HOUR, DAY = 60, 3600, 86_400
+YEAR = 365 * DAY
+UNITS = (("d", DAY), ("h", HOUR), ("min", MINUTE), ("s", 1))
 
 
 def spoken(seconds: float) -> str:

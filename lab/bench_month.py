@@ -18,8 +18,9 @@ from lanwarden.capture.decode import decode
 from lanwarden.capture.links import ETHERNET
 from lanwarden.capture.packets import ACK, RST, SLACK, SYN, TCP, UDP, Packets
 from lanwarden.cli.terminal import table
-from lanwarden.config import DAY, Config
+from lanwarden.config import Config
 from lanwarden.detect.engine import load_model
+from lanwarden.durations import DAY
 from lanwarden.service.no_firewall import NoFirewall
 from lanwarden.service.sensor import ROUTINE_SECONDS, Sensor
 from lanwarden.service.warden import Warden

@@ -14,12 +14,13 @@ import psutil
 
 from lab.page_stage import PASSWORD, SAMPLE, Stage, device
 from lanwarden.classes import ATTACKS
-from lanwarden.config import DAY, Config
+from lanwarden.config import Config
 from lanwarden.defend.blocks import MAX_BLOCKS
 from lanwarden.defend.exceptions import MAX_EXCEPTIONS, Allowed, Expected
 from lanwarden.defend.incident import Incident
+from lanwarden.durations import DAY, HOUR
 from lanwarden.store import schema
-from lanwarden.store.records import HOUR, Records
+from lanwarden.store.records import Records
 from lanwarden.system.resources import ResourceSampler
 from lanwarden.web.credentials import Credentials
 

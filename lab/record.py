@@ -20,6 +20,7 @@ from lab.scenarios.everyday import background
 from lab.scene import Label, Scene
 from lab.tap import is_hostile, read, tap
 from lanwarden.classes import BENIGN
+from lanwarden.durations import HOUR
 
 COLUMNS = ("file", "class", "attackers", "victims", "attack_start", "packets", "hours", "what", "note", "repo")
 MANIFEST = "MANIFEST.tsv"
@@ -52,7 +53,7 @@ def record(take: Take) -> Row:
                 raise LabError("no hostile packet was captured")
             start = f"{first - 1e-6:.6f}"  # never after the packet, however it is rounded
         compress(raw, take.folder / take.file)
-    hours = f"{(frames[-1][0] - frames[0][0]) / 3600:.4f}"
+    hours = f"{(frames[-1][0] - frames[0][0]) / HOUR:.4f}"
     parties = (",".join(label.attackers), ",".join(label.victims))
     values = (take.file, take.scenario.kind, *parties, start, str(len(frames)), hours, take.scenario.name, label.note)
     return dict(zip(COLUMNS, (*values, "lab"), strict=True))

@@ -20,7 +20,6 @@ from lab.network import Lab
 
 Option = TypeVar("Option")
 
-MANY = "many"
 HOME = "/run/home"
 MOST_REPEATS = 5000
 

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from lab.host import LabError
 from lab.network import BRIDGE, Lab
-from lab.scene import MANY, Label
+from lab.scene import Label
+from lanwarden.model.live.manifest import MANY
 
 POLL_SECONDS = 0.02
 

@@ -12,7 +12,8 @@ import dpkt
 
 from lab.host import LabError
 from lab.network import BRIDGE, Lab
-from lab.scene import MANY, Label
+from lab.scene import Label
+from lanwarden.model.live.manifest import MANY
 
 MAC = re.compile(r"(\w\w:){5}\w\w")
 NEIGHBOUR_DISCOVERY = range(130, 144)  # ICMPv6 types that every host sends unasked, multicast reports included

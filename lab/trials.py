@@ -26,6 +26,7 @@ from lab.sensor import Event, Sensor
 from lab.tap import tap
 from lanwarden.classes import ATTACKS, BENIGN, CLASSES
 from lanwarden.config import DEFAULT_ACTIONS
+from lanwarden.model.trainer.report import markdown_table
 
 # Those that the five-blocks-a-minute breaker could spare go first. A spoofer goes alone, as it may divert any host.
 EARLY = ((BENIGN, "portscan", "ddos"), ("arp_spoof",))
@@ -144,7 +145,7 @@ def port_number(lab: Lab, host: Host) -> int:
 
 
 def table(results: Sequence[Result]) -> str:
-    def row(name: str, chosen: Sequence[Result]) -> str:
+    def row(name: str, chosen: Sequence[Result]) -> tuple[object, ...]:
         counts = (sum(getattr(each, field) for each in chosen) for field in ("detected", "named", "blocked", "dropped"))
         timed = [each for each in chosen if each.detected and each.kind != BENIGN]
         times = ["", "", ""]
@@ -152,13 +153,13 @@ def table(results: Sequence[Result]) -> str:
             responses = [each.response_seconds for each in timed]
             seconds = (np.median([each.detection_seconds for each in timed]), *np.percentile(responses, (50, 90)))
             times = [f"{each:.2f}" for each in seconds]
-        return f"| {' | '.join((name, str(len(chosen)), *map(str, counts), *times))} |"
+        return name, len(chosen), *counts, *times
 
     rows = [row(f"`{kind}`", [each for each in results if each.kind == kind]) for kind in ATTACKS]
     rows.append(row("All attacks", [each for each in results if each.kind != BENIGN]))
     rows.append(row("Benign", [each for each in results if each.kind == BENIGN]))
-    heading = "| Class | Trials | Detected | Named | Blocked | Dropped | Detection (s) | Response (s) | 90th pct. (s) |"
-    return "\n".join([heading, f"|---{'|--:' * 8}|", *rows])
+    counts = ("Trials", "Detected", "Named", "Blocked", "Dropped")
+    return markdown_table(("Class", *counts, "Detection (s)", "Response (s)", "90th pct. (s)"), rows)
 
 
 def main() -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from flask import Flask
 
-from lanwarden.durations import spoken
+from lanwarden.durations import YEAR, spoken
 from lanwarden.report.explain import EXPLANATIONS
 from lanwarden.web import api, auth, blocked, detections, devices, model, overview, resources, settings, text
 from lanwarden.web.directory import directory, in_plain_words
@@ -26,7 +26,7 @@ def create_app(state_dir: Path, demo: bool = False) -> Flask:
         SECRET_KEY=secrets.token_bytes(32),  # signs only the messages that follow a form
         SESSION_COOKIE_NAME="lanwarden_message",
         SESSION_COOKIE_SAMESITE="Lax",
-        SEND_FILE_MAX_AGE_DEFAULT=auth.YEAR,
+        SEND_FILE_MAX_AGE_DEFAULT=YEAR,
     )
     protect(app)
     explain_errors(app)

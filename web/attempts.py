@@ -6,11 +6,13 @@ from collections.abc import Callable
 from ipaddress import IPv6Network, ip_address
 from typing import NamedTuple
 
+from lanwarden.durations import DAY
+
 FREE_ATTEMPTS = 5
 FREE_ATTEMPTS_PER_PREFIX = 50
 FIRST_WAIT = 15
 LONGEST_WAIT = 900
-FORGET_AFTER = 86400
+FORGET_AFTER = DAY
 MAX_CLIENTS = 2048
 
 Budgets = dict[str, int]  # who is charged for an attempt, and how many each gets without waiting

@@ -9,15 +9,13 @@ from math import ceil
 from flask import Blueprint, g, make_response, redirect, render_template, request, url_for
 from werkzeug.wrappers import Response
 
-from lanwarden.durations import spoken
+from lanwarden.durations import YEAR, spoken
 from lanwarden.errors import UserError
 from lanwarden.web.attempts import budgets
 from lanwarden.web.credentials import SESSION_SECONDS
 from lanwarden.web.replies import done
 from lanwarden.web.security import cookie_name, local_path, same_text
 from lanwarden.web.site import site
-
-YEAR = 365 * 86400
 
 pages = Blueprint("auth", __name__)
 _hashing = threading.Lock()  # one at a time bounds the memory and CPU that guessers can take

@@ -7,10 +7,12 @@ from itertools import groupby
 from math import ceil, floor, log10
 from typing import NamedTuple
 
+from lanwarden.durations import DAY, HOUR
+
 HEIGHT = 100
 BAR_WIDTH = 0.7
 MOST_TIME_LABELS = 5
-LABEL_STEPS = (300, 900, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600, 86400, 2 * 86400, 7 * 86400)
+LABEL_STEPS = (300, 900, 1800, HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR, DAY, 2 * DAY, 7 * DAY)
 
 
 class Series(NamedTuple):
@@ -104,9 +106,9 @@ def _tip(start: datetime, values: list[str], otherwise: str) -> str:
 def _times(starts: Sequence[datetime]) -> list[tuple[float, str]]:
     span = (starts[1] - starts[0]).total_seconds() * len(starts)
     step = next(step for step in LABEL_STEPS if span / step <= MOST_TIME_LABELS)
-    steps = [(start.toordinal() * 86400 + start.hour * 3600 + start.minute * 60) // step for start in starts]
+    steps = [(start.toordinal() * DAY + start.hour * HOUR + start.minute * 60) // step for start in starts]
     return [
-        (round(100 * (at + 0.5) / len(starts), 1), f"{start.day} {start:%b}" if step >= 86400 else f"{start:%H:%M}")
+        (round(100 * (at + 0.5) / len(starts), 1), f"{start.day} {start:%b}" if step >= DAY else f"{start:%H:%M}")
         for at, start in enumerate(starts)
         if 0 < at < 0.97 * len(starts) and steps[at] != steps[at - 1]
     ]

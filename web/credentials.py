@@ -11,13 +11,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from lanwarden.durations import DAY
 from lanwarden.errors import UserError
 
 FORMAT = 1
 SCRYPT_COST = {"n": 1 << 13, "r": 8, "p": 10}  # a few tenths of a second, in only 8 MB
 PASSWORD_LENGTHS = range(10, 201)
 UNMISTAKABLE = "abcdefghjkmnpqrstuvwxyz23456789"
-SESSION_SECONDS = 30 * 86400
+SESSION_SECONDS = 30 * DAY
 MAX_SESSIONS = 32
 
 

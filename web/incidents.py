@@ -8,11 +8,11 @@ from typing import Any
 
 from flask import abort
 
+from lanwarden.durations import DAY, HOUR
 from lanwarden.report.explain import EXPLANATIONS
 from lanwarden.report.record import incident_record
 from lanwarden.web.directory import directory
 from lanwarden.web.queries import LARGEST_INTEGER, marks, rows, value
-from lanwarden.web.spans import DAY, HOUR
 
 AGES = {
     "1h": ("Last hour", HOUR),

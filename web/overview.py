@@ -4,13 +4,14 @@ import time
 
 from flask import Blueprint, render_template
 
+from lanwarden.durations import DAY, HOUR
 from lanwarden.report.explain import EXPLANATIONS, title
 from lanwarden.store.schema import TRAFFIC_SECONDS
 from lanwarden.web import charts, sensor, spans, text
 from lanwarden.web.directory import directory
 from lanwarden.web.incidents import Selection, counts_by_class, last_day_by_class
 from lanwarden.web.queries import marks, rows, value
-from lanwarden.web.spans import DAY, HOUR, Span
+from lanwarden.web.spans import Span
 
 SPANS = {
     "1h": Span("Hour", HOUR, 180),

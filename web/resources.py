@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 from flask import Blueprint, render_template
 
+from lanwarden.durations import DAY, HOUR
 from lanwarden.web import charts, sensor, spans, text
 from lanwarden.web.paging import Page
 from lanwarden.web.queries import rows
-from lanwarden.web.spans import DAY, HOUR, Span
+from lanwarden.web.spans import Span
 
 SPANS = {"24h": Span("Day", DAY, HOUR), "7d": Span("Week", 7 * DAY, HOUR)}
 HOURS_A_PAGE = 24

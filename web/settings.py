@@ -6,8 +6,8 @@ from flask import Blueprint, render_template, request
 from werkzeug.wrappers import Response
 
 from lanwarden.config import ACTIONS
+from lanwarden.durations import YEAR
 from lanwarden.web import sensor
-from lanwarden.web.auth import YEAR
 from lanwarden.web.paging import Page
 from lanwarden.web.queries import rows, value
 from lanwarden.web.replies import done

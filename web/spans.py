@@ -9,8 +9,6 @@ from flask import request
 
 from lanwarden.web.text import local
 
-HOUR, DAY = 3600, 86400
-
 
 class Span(NamedTuple):
     label: str

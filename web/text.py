@@ -5,7 +5,8 @@ from datetime import datetime, timedelta, timezone
 
 from flask import request
 
-from lanwarden.durations import UNITS
+from lanwarden.durations import DAY, HOUR, UNITS
+from lanwarden.plurals import counted
 from lanwarden.web.site import once_a_request
 
 MAX_OFFSET_MINUTES = 15 * 60
@@ -34,10 +35,10 @@ def ago(moment: float) -> str:
     passed = time.time() - moment
     if abs(passed) < 60:
         return "just now"
-    if 0 < passed < 86400:
-        return f"{passed // 60:.0f} min ago" if passed < 3600 else f"{passed // 3600:.0f} h ago"
+    if 0 < passed < DAY:
+        return f"{passed // 60:.0f} min ago" if passed < HOUR else f"{passed // HOUR:.0f} h ago"
     when = local(moment)
-    return f"{when.day} {when:%b, %H:%M}" if 0 < passed < 300 * 86400 else f"{when.day} {when:%b %Y}"
+    return f"{when.day} {when:%b, %H:%M}" if 0 < passed < 300 * DAY else f"{when.day} {when:%b %Y}"
 
 
 def typed_duration(seconds: int) -> str:
@@ -66,10 +67,6 @@ def size(count: float) -> str:
 
 def bit_rate(bits_per_second: float) -> str:
     return scaled(bits_per_second, ("bit/s", "kbit/s", "Mbit/s", "Gbit/s"))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 FILTERS = (ago, bit_rate, counted, date_time, number, size, typed_duration)

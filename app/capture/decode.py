@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from lanwarden.capture.gather import Buffer, Integers, gather, layout
+from lanwarden.capture.gather import Integers, gather, layout
 from lanwarden.capture.links import read_links
 from lanwarden.capture.network import read_network
-from lanwarden.capture.packets import ICMP, ICMPV6, TCP, UDP, Packets
+from lanwarden.capture.packets import ICMP, ICMPV6, TCP, UDP, Buffer, Packets
 
 TRANSPORT_HEADER = layout(
     icmp_type=(0, "u1"),

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lanwarden.capture.packets import Buffer as Buffer
+from lanwarden.capture.packets import Buffer
 
 Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]

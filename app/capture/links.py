@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lanwarden.capture.gather import Buffer, Integers, gather, layout
+from lanwarden.capture.gather import Integers, gather, layout
+from lanwarden.capture.packets import Buffer
 
 ETHERNET, RAW_IP = 1, 101
 TYPE_IPV4, TYPE_ARP, TYPE_IPV6, TYPE_PPPOE = 0x0800, 0x0806, 0x86DD, 0x8864

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lanwarden.capture.gather import Buffer, Integers, Mask, gather, layout
+from lanwarden.capture.gather import Integers, Mask, gather, layout
 from lanwarden.capture.links import TYPE_ARP, TYPE_IPV4, TYPE_IPV6
-from lanwarden.capture.packets import ARP, IPV4, IPV4_MAPPED, IPV6
+from lanwarden.capture.packets import ARP, IPV4, IPV4_MAPPED, IPV6, Buffer
 
 IPV4_HEADER = layout(
     version_and_words=(0, "u1"),

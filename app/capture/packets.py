@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Address = IPv4Address | IPv6Address
+from lanwarden.config_values import Address
+
 Buffer = bytes | bytearray | memoryview
 
 OTHER, ARP, IPV4, IPV6 = range(4)

@@ -5,7 +5,8 @@ from collections.abc import Generator
 
 import numpy as np
 
-from lanwarden.capture.gather import Buffer, Frames, gather, layout
+from lanwarden.capture.gather import Frames, gather, layout
+from lanwarden.capture.packets import Buffer
 from lanwarden.capture.records import Chain, check_next_record, find_records
 
 MICROSECOND_MAGIC = 0xA1B2C3D4

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lanwarden.capture.gather import Buffer, Frames, Integers, gather, layout
+from lanwarden.capture.gather import Frames, Integers, gather, layout
+from lanwarden.capture.packets import Buffer
 from lanwarden.capture.records import MIN_HEADER_SIZE, Chain, DamagedError, check_next_record, find_records
 
 SECTION_MAGIC = b"\n\r\r\n"

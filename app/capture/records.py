@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lanwarden.capture.gather import Buffer, Integers, gather, layout
+from lanwarden.capture.gather import Integers, gather, layout
+from lanwarden.capture.packets import Buffer
 
 STEPS_BETWEEN_GUESSES = 32
 PIECE_PAIRS = 1 << 17  # of bytes, searched at once; they stay in the cache between passes

@@ -4,9 +4,8 @@ import argparse
 
 from lanwarden import config_values
 from lanwarden.cli.asking import order
+from lanwarden.durations import YEAR
 from lanwarden.errors import UserError
-
-YEAR = 365 * 86400
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

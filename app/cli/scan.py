@@ -15,6 +15,7 @@ from lanwarden.detect.engine import Model, load_model
 from lanwarden.durations import spoken
 from lanwarden.errors import UserError
 from lanwarden.pipeline import scan_capture
+from lanwarden.plurals import counted
 
 HEADINGS = {"Time (UTC)": 19, "Source": 15, "Target": 15, "Class": 17, "Action": 17, "Evidence": 0}
 EPOCH = datetime.fromtimestamp(0, UTC)
@@ -95,7 +96,7 @@ class TableReport(JsonReport):
         return "\n".join(table_line(row, [*HEADINGS.values()]) for row in rows)
 
     def summary(self) -> str:
-        found = {0: "nothing found", 1: "1 incident"}.get(self._incidents, f"{self._incidents:,} incidents")
+        found = counted(self._incidents, "incident") if self._incidents else "nothing found"
         return f"{printable(self.name)}: {self.packets:,} packets ({self.ip_packets:,} IP), {found}."
 
 

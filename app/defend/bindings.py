@@ -4,11 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from lanwarden.capture import packets as columns
-from lanwarden.capture.packets import Address, Packets, mac_number, mac_text
-from lanwarden.config_values import Network
+from lanwarden.capture.packets import Packets, mac_number, mac_text
+from lanwarden.config_values import Address, Network
 from lanwarden.defend.sightings import (
     ANNOUNCED,
-    MINUTE,
     RECEIVED,
     RECEIVED_FOREIGN,
     SENT,
@@ -16,6 +15,7 @@ from lanwarden.defend.sightings import (
     Sieve,
     Sighting,
 )
+from lanwarden.durations import MINUTE
 
 MAX_BINDINGS = 4096  # kept from one minute to the next
 NEW_PER_MINUTE = 2048  # of announced bindings, and as many of others

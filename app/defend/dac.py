@@ -3,7 +3,9 @@
 from dataclasses import dataclass, replace
 from random import Random
 
-HALF_LIFE = 86_400.0
+from lanwarden.durations import DAY
+
+HALF_LIFE = DAY
 
 
 @dataclass(frozen=True, slots=True)

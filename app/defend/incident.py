@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from lanwarden.capture.packets import Address, Frame
+from lanwarden.capture.packets import Frame
+from lanwarden.config_values import Address
 
 
 @dataclass(frozen=True, slots=True)

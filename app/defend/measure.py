@@ -1,12 +1,12 @@
 """The things that a firewall can be asked to do. One block may take several: a MAC and each of its addresses."""
 
 from enum import StrEnum
-from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
+from ipaddress import IPv4Address, IPv6Network, ip_address
 from typing import NamedTuple
 
 from lanwarden import config_values
+from lanwarden.config_values import Address
 
-Address = IPv4Address | IPv6Address
 PREFIX_BITS = 64
 TCP, UDP = 6, 17
 

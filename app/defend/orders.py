@@ -5,18 +5,17 @@ from dataclasses import replace
 from ipaddress import ip_address, ip_network
 
 from lanwarden import config_values
-from lanwarden.capture.packets import Address
-from lanwarden.config_values import Network
+from lanwarden.config_values import Address, Network
 from lanwarden.defend import policy
 from lanwarden.defend.blocks import Block
 from lanwarden.defend.defence import AUTOMATIC, Deed, Defence
 from lanwarden.defend.exceptions import MAX_EXCEPTIONS, Allowed, Expected
 from lanwarden.defend.measure import Measure
-from lanwarden.durations import spoken
+from lanwarden.durations import DAY, YEAR, spoken
 from lanwarden.errors import UserError
 
-LONGEST_BLOCK = 365 * 86400
-LONGEST_PAUSE = 7 * 86400
+LONGEST_BLOCK = YEAR
+LONGEST_PAUSE = 7 * DAY
 
 
 class Orders:

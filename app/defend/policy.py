@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from lanwarden.capture.packets import Address
+from lanwarden.config_values import Address
 from lanwarden.defend.measure import Measure
 from lanwarden.defend.suspects import Handle, Suspect, Suspects
 from lanwarden.detect.verdict import Verdict

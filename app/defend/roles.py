@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 from ipaddress import ip_network
 
-from lanwarden.capture.packets import Address
 from lanwarden.config import Config
-from lanwarden.config_values import Network, network_or_mac
+from lanwarden.config_values import Address, Network, network_or_mac
 from lanwarden.defend.exceptions import Allowed
 from lanwarden.system.network import NetworkFacts
 

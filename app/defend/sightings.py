@@ -8,13 +8,13 @@ import numpy as np
 from lanwarden.capture.packets import ARP, ARP_REQUEST, GROUP_BIT, ICMPV6, IPV4_MAPPED, Packets, halves
 from lanwarden.config_values import Network
 from lanwarden.detect.arrays import Array, Keys, Rows, rows_of
+from lanwarden.durations import MINUTE
 
 # How a MAC and an address met. ASKED is an announcement in a broadcast ARP request, as honest hosts make
 # them. The last two are for addresses outside the home.
 SENT, RECEIVED, ANNOUNCED, ASKED, SENT_FOREIGN, RECEIVED_FOREIGN = (1 << bit for bit in range(6))
 FOREIGN_BUCKETS = 8  # foreign addresses are told apart only this far: enough to see that there are many
 
-MINUTE = 60
 NEIGHBOUR_SOLICITATION, NEIGHBOUR_ADVERT = 135, 136
 BROADCAST = (1 << 48) - 1
 IPV4_MULTICAST, IPV6_MULTICAST = IPV4_MAPPED | 224 << 24, 0xFF << 56  # where they begin

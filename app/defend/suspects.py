@@ -3,13 +3,14 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-from lanwarden.capture.packets import Address
+from lanwarden.config_values import Address
 from lanwarden.defend.bindings import Binding, Bindings
 from lanwarden.defend.ports import Ports
 from lanwarden.defend.roles import Roles
-from lanwarden.defend.sightings import ASKED, MINUTE, SENT
+from lanwarden.defend.sightings import ASKED, SENT
 from lanwarden.detect.recent import Recent
 from lanwarden.detect.verdict import Verdict
+from lanwarden.durations import MINUTE
 
 CURRENT_MINUTES = 60
 MAX_ADDRESSES = 16

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lanwarden.capture.gather import Buffer, gather, layout
+from lanwarden.capture.gather import gather, layout
+from lanwarden.capture.packets import Buffer
 
 Array = NDArray[Any]
 Keys = NDArray[np.uint64]

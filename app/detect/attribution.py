@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lanwarden.capture.packets import TCP, UDP, Address, Frame, address, mac_text
+from lanwarden.capture.packets import TCP, UDP, Frame, address, mac_text
+from lanwarden.config_values import Address
 from lanwarden.detect.arrays import Array, Rows, rows_of
 from lanwarden.detect.cues.arp import ArpClaims
 from lanwarden.detect.explain import SENTENCES, Seen, crowd_flood

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
-from lanwarden.capture.packets import Address, Packets
+from lanwarden.capture.packets import Packets
 from lanwarden.classes import ATTACKS
+from lanwarden.config_values import Address
 from lanwarden.detect.arrays import rows_of
 from lanwarden.detect.attribution import Finding, attribute, is_crowd
 from lanwarden.detect.engine import Model

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from lanwarden.detect.arrays import Array
 from lanwarden.detect.evidence import EVIDENCE, SCRIPT, SHELL, SQL
 from lanwarden.detect.features import FAST, MID, SLOW, Count, column
+from lanwarden.plurals import counted
 
 LATELY = {MID: "within 15 s", SLOW: "within 3 min"}
 _INJECTED = {
@@ -39,13 +40,11 @@ class Seen:
         return max(self(Count.OPENS, MID, scope), self(Count.PINGS, MID, scope), unasked)
 
 
-def _many(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _listing(ending: str, *clauses: tuple[int, str, str]) -> str:
     """A sentence from (number, noun, clause with {} for the two), leaving out those whose number is 0."""
-    said = [clause.format(_many(number, noun)) for number, noun, clause in clauses if number] or ["showed traces of it"]
+    said = [clause.format(counted(number, noun)) for number, noun, clause in clauses if number] or [
+        "showed traces of it"
+    ]
     sentence = " and ".join(filter(None, (", ".join(said[:-1]), said[-1])))
     return f"{sentence[0].upper()}{sentence[1:]} {ending}."
 
@@ -57,25 +56,27 @@ def _scan(seen: Seen) -> str:
             max(asked, seen(Count.NEW_HOSTS, SLOW, "source") - asked),
             seen(Count.ANSWERED, SLOW, "source"),
         )
-        return f"Probed {hosts:,} addresses {LATELY[SLOW]}; {_many(answered, 'probe')} got an answer."
+        return f"Probed {hosts:,} addresses {LATELY[SLOW]}; {counted(answered, 'probe')} got an answer."
     span = MID if seen(Count.NEW_PORTS, SLOW) < 2 * seen(Count.NEW_PORTS) else SLOW
     ports = max(seen(Count.NEW_PORTS, span), seen(Count.CHANGED_PORTS))
     refused, answered = seen(Count.REFUSED, span), seen(Count.ANSWERED, span)
-    return f"Tried {_many(ports, 'port')} {LATELY[span]}; {refused:,} refused and {answered:,} answered."
+    return f"Tried {counted(ports, 'port')} {LATELY[span]}; {refused:,} refused and {answered:,} answered."
 
 
 def _flood(seen: Seen) -> str:
     packets, opens, replies = seen(Count.PACKETS_SENT), seen(Count.OPENS), seen(Count.PACKETS_RECEIVED)
-    return f"Sent {_many(packets, 'packet')} on {_many(opens, 'new connection')} {LATELY[MID]}; {replies:,} came back."
+    return (
+        f"Sent {counted(packets, 'packet')} on {counted(opens, 'new connection')} {LATELY[MID]}; {replies:,} came back."
+    )
 
 
 def crowd_flood(seen: Seen) -> str:
-    sources = _many(seen(Count.NEW_HOSTS, MID, "target"), "new source")
-    return f"{sources} sent {_many(seen.flood('target'), 'unasked packet')} {LATELY[MID]}."
+    sources = counted(seen(Count.NEW_HOSTS, MID, "target"), "new source")
+    return f"{sources} sent {counted(seen.flood('target'), 'unasked packet')} {LATELY[MID]}."
 
 
 def _request_flood(seen: Seen) -> str:
-    requests, opens = _many(seen(Count.REQUESTS), "web request"), _many(seen(Count.OPENS), "new connection")
+    requests, opens = counted(seen(Count.REQUESTS), "web request"), counted(seen(Count.OPENS), "new connection")
     return f"Sent {requests} on {opens} {LATELY[MID]}."
 
 
@@ -99,26 +100,26 @@ def _slow_transfer(seen: Seen) -> str:
 def _guessing(service: str, tries: Count, refusals: Count) -> Callable[[Seen], str]:
     def sentence(seen: Seen) -> str:
         refused = seen(refusals, SLOW)
-        tried = _many(max(seen(tries, SLOW), refused), f"{service} login")
+        tried = counted(max(seen(tries, SLOW), refused), f"{service} login")
         return f"Tried {tried} {LATELY[SLOW]}; {refused:,} refused, {seen(Count.LOGINS, SLOW):,} accepted."
 
     return sentence
 
 
 def _ssh_guessing(seen: Seen) -> str:
-    sessions = _many(seen(Count.SSH_GREETINGS, SLOW), "SSH session")
-    refused = _many(seen(Count.SSH_CHALLENGES, SLOW) + seen(Count.SSH_REFUSALS, SLOW), "login")
+    sessions = counted(seen(Count.SSH_GREETINGS, SLOW), "SSH session")
+    refused = counted(seen(Count.SSH_CHALLENGES, SLOW) + seen(Count.SSH_REFUSALS, SLOW), "login")
     return f"Began {sessions} {LATELY[SLOW]}; {refused} looked refused, {seen(Count.LOGINS, SLOW):,} accepted."
 
 
 def _web_guessing(seen: Seen) -> str:
-    return f"Sent {_many(seen(Count.NEW_CREDENTIALS, SLOW), 'different password')} to a web server {LATELY[SLOW]}."
+    return f"Sent {counted(seen(Count.NEW_CREDENTIALS, SLOW), 'different password')} to a web server {LATELY[SLOW]}."
 
 
 def _injection(language: str, counts: tuple[Count, ...]) -> Callable[[Seen], str]:
     def sentence(seen: Seen) -> str:
         found = [_INJECTED[count] for count in counts if seen(count, FAST)] or [f"traces of {language}"]
-        requests = _many(max(1, *(seen(count, FAST) for count in counts)), "web request")
+        requests = counted(max(1, *(seen(count, FAST) for count in counts)), "web request")
         return f"Sent {requests} with {language} in a field: {', '.join(found)}."
 
     return sentence
@@ -126,7 +127,7 @@ def _injection(language: str, counts: tuple[Count, ...]) -> Callable[[Seen], str
 
 def _heartbleed(seen: Seen) -> str:
     hollow, leaks = seen(Count.HOLLOW_HEARTBEATS, FAST), seen(Count.HEARTBEAT_EXCESS, FAST)
-    beats = _many(max(seen(Count.HEARTBEATS), hollow), "TLS heartbeat")
+    beats = counted(max(seen(Count.HEARTBEATS), hollow), "TLS heartbeat")
     return f"Sent {beats}; {hollow:,} asked for more than was sent, and {leaks:,} got more back."
 
 

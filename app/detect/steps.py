@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lanwarden.capture.packets import Address, halves
+from lanwarden.capture.packets import halves
+from lanwarden.config_values import Address
 from lanwarden.detect import features
 from lanwarden.detect.arrays import Array, Keys, Mask, Rows, mix, rows_of
 from lanwarden.detect.cells import Cells, Followed, Selection, find_cells, follow

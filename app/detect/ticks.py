@@ -7,12 +7,13 @@ import numpy as np
 from lanwarden.capture.packets import Packets
 from lanwarden.detect.arrays import Array, Mask, Rows, changes, rows_of, run_ends, run_numbers
 from lanwarden.detect.batches import detach_tail, join, take
+from lanwarden.durations import DAY
 
 TICK = 0.2
 # A tick is held in memory, so one with more bytes is cut into several. Each packet counts as at least so many.
 TICK_BYTES, LIGHTEST = 6 << 20, 384
 CLOCK_JUMP = 5.0  # a longer step back in time is a corrected clock; a shorter one is packets out of order
-LONGEST_SILENCE = 86_400.0  # all state has expired by then, and the steady clock keeps its precision
+LONGEST_SILENCE = DAY  # all state has expired by then, and the steady clock keeps its precision
 
 
 class Ticks(NamedTuple):

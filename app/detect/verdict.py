@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from lanwarden.capture.packets import Address, Frame
+from lanwarden.capture.packets import Frame
+from lanwarden.config_values import Address
 
 
 class Verdict(NamedTuple):

@@ -6,8 +6,9 @@ import numpy as np
 
 from lanwarden.capture.packets import Packets, mac_number
 from lanwarden.defend.suspects import Suspects
+from lanwarden.durations import DAY
 from lanwarden.errors import UserError
-from lanwarden.store.records import DAY, Row
+from lanwarden.store.records import Row
 from lanwarden.store.schema import MAX_DEVICES
 
 MAX_NAME = 64

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lanwarden.capture.packets import OTHER, Packets
-from lanwarden.store.records import HOUR, Row
+from lanwarden.durations import HOUR
+from lanwarden.store.records import Row
 from lanwarden.store.schema import TRAFFIC_SECONDS
 from lanwarden.system.resources import Usage, merge
 

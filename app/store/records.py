@@ -8,10 +8,10 @@ from sqlite_utils import Database
 from lanwarden.capture.writer import pcap_bytes
 from lanwarden.defend.defence import AUTOMATIC
 from lanwarden.defend.incident import Incident
+from lanwarden.durations import DAY, HOUR
 from lanwarden.store.database import put
 from lanwarden.store.schema import MAX_DEVICES, MAX_HISTORY, MAX_INCIDENTS, TRAFFIC_DAYS, TRAFFIC_SECONDS
 
-HOUR, DAY = 3600, 86400
 OWNER_HISTORY = 1000  # rows that no run of automatic ones can push out
 TRIM_ROWS = 25
 UNSTORED = ("protocol", "port", "evidence")

@@ -5,8 +5,9 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from lanwarden.config import DAY, Config
+from lanwarden.config import Config
 from lanwarden.defend.firewall import FirewallState
+from lanwarden.durations import DAY
 from lanwarden.system import kernel, openwrt
 from lanwarden.system.network import NetworkFacts
 

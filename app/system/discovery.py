@@ -8,13 +8,12 @@ from ipaddress import ip_network
 from typing import Any
 
 from lanwarden.config import ON_OPENWRT, Config
-from lanwarden.config_values import Network
+from lanwarden.config_values import Address, Network
 from lanwarden.errors import UserError
 from lanwarden.system import kernel, openwrt
 from lanwarden.system.kernel import Device, Route
-from lanwarden.system.kernel import bridge_ports as bridge_ports
 from lanwarden.system.leases import addresses_in, lease_files, parse_leases
-from lanwarden.system.network import Address, NetworkFacts
+from lanwarden.system.network import NetworkFacts
 
 # Where the system's own resolver, dnsmasq on OpenWrt and systemd-resolved keep their upstream servers.
 RESOLVER_FILES = ("/etc/resolv.conf", "/tmp/resolv.conf.d/resolv.conf.auto", "/run/systemd/resolve/resolv.conf")

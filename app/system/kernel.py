@@ -1,7 +1,6 @@
 """What Linux says about this machine's network devices."""
 
 import socket
-import struct
 from contextlib import suppress
 from ipaddress import IPv4Address, IPv4Interface, IPv6Address, IPv6Interface, ip_address, ip_interface
 from pathlib import Path
@@ -9,11 +8,10 @@ from typing import NamedTuple
 
 import psutil
 
-from lanwarden.system.network import Address
+from lanwarden.config_values import Address
 
 _DEVICES = Path("/sys/class/net")
 _TABLES = Path("/proc/thread-self/net")
-_FORWARDING_ENTRY = struct.Struct("=6sBBIB3x")  # MAC, port's low byte, is local, age, port's high byte
 NO_MAC = "00:00:00:00:00:00"
 
 
@@ -68,16 +66,6 @@ def forwards() -> bool:
 
 def bridge_members(device: str) -> list[str]:
     return sorted(port.name for port in (_DEVICES / device).glob("brif/*"))
-
-
-def bridge_ports(bridge: str) -> dict[str, str]:
-    """The port on which a bridge last saw each MAC; empty for any other device."""
-    try:
-        names = {int(read_text(_DEVICES / port / "brport/port_no"), 16): port for port in bridge_members(bridge)}
-        entries = _FORWARDING_ENTRY.iter_unpack((_DEVICES / bridge / "brforward").read_bytes())
-        return {mac.hex(":"): names[high << 8 | low] for mac, low, local, _, high in entries if not local}
-    except (OSError, ValueError, KeyError):  # no bridge, or a port came or went meanwhile
-        return {}
 
 
 def _rows(table: str) -> list[list[str]]:

@@ -6,7 +6,8 @@ from contextlib import suppress
 from ipaddress import ip_address
 
 from lanwarden import config_values, uci
-from lanwarden.system.network import Address, Lease
+from lanwarden.config_values import Address
+from lanwarden.system.network import Lease
 
 MAX_LEASES = 4096
 MAX_NAME = 63

@@ -1,12 +1,9 @@
 """What the system, never a packet, says about the network. `discovery.discover(config)` finds it."""
 
 from dataclasses import dataclass
-from ipaddress import IPv4Address, IPv6Address
 from typing import NamedTuple
 
-from lanwarden.config_values import Listen, Network
-
-Address = IPv4Address | IPv6Address
+from lanwarden.config_values import Address, Listen, Network
 
 
 class Lease(NamedTuple):

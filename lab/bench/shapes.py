@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from lab.bench.frames import SERVER, SERVER_MAC, Timed, arp, ethernet, ip, tcp, udp
 from lanwarden.capture.packets import ACK, FIN, PSH, RST, SYN, TCP, UDP
+from lanwarden.durations import DAY
 
 START = 1_700_000_000.0
-WEEK = 7 * 86_400
+WEEK = 7 * DAY
 PACKETS = 100_000  # at 1x
 FLOOD_RATE = 50_000
 SEGMENT = random.Random(0).randbytes(1448)

@@ -12,7 +12,8 @@ import numpy as np
 from lab.bench.live import STATE, wait_for, watched
 from lab.bench.meter import Table
 from lab.network import Lab
-from lanwarden.config import DAY, Config
+from lanwarden.config import Config
+from lanwarden.durations import DAY
 from lanwarden.service.no_firewall import NoFirewall
 from lanwarden.service.warden import Warden
 from lanwarden.store.store import Store

@@ -3,7 +3,8 @@
 from lab.catalogue import scenario
 from lab.host import Host
 from lab.scene import HOME, Scene
-from lab.standins.frames import ARP_REPLY, ARP_REQUEST, BROADCAST, send_arp
+from lab.standins.frames import BROADCAST, send_arp
+from lanwarden.capture.packets import ARP_REPLY, ARP_REQUEST
 from lanwarden.classes import BENIGN
 
 

@@ -5,9 +5,11 @@ from collections.abc import Callable
 
 from lab.catalogue import HEADERS_ONLY, scenario
 from lab.host import Host
-from lab.scene import MANY, Scene, drop, throttle
+from lab.scene import Scene, drop, throttle
 from lab.standins import dns, frames
 from lab.standins.sockets import datagram_socket, dial, drain, serve, serve_datagrams
+from lanwarden.capture.packets import ACK, FIN, ICMP, PSH, RST, SYN, TCP, UDP
+from lanwarden.model.live.manifest import MANY
 
 KINDS = ("syn", "udp", "ack", "icmp", "syn", "udp to any port", "rst", "syn with options")
 PACKETS = 6000
@@ -30,16 +32,16 @@ def segments(scene: Scene, kind: str, port: int) -> Segment:
     size = scene.pick(0, 18, 64, 120, 512, 1024, 1400)
     payload = scene.pick(bytes(size), b"X" * size, scene.rng.randbytes(size))
     step = scene.pick(1, 7919, 7919, 0 if kind.startswith("udp") else 1)
-    flags = {"ack": scene.pick(frames.ACK, frames.ACK | frames.PSH), "rst": scene.pick(frames.RST, frames.FIN)}
+    flags = {"ack": scene.pick(ACK, ACK | PSH), "rst": scene.pick(RST, FIN)}
 
     def segment(number: int) -> tuple[int, bytes]:
         source_port = 1024 + (2000 + number * step) % 64000
         if kind == "icmp":
-            return frames.ICMP, frames.echo(scene, number, payload)
+            return ICMP, frames.echo(scene, number, payload)
         if kind.startswith("udp"):
-            return frames.UDP, frames.udp(source_port, port if kind == "udp" else scene.rng.randrange(65536), payload)
+            return UDP, frames.udp(source_port, port if kind == "udp" else scene.rng.randrange(65536), payload)
         options = frames.SYN_OPTIONS * kind.endswith("options")
-        return frames.TCP, frames.tcp(scene, source_port, port, flags.get(kind, frames.SYN), options)
+        return TCP, frames.tcp(scene, source_port, port, flags.get(kind, SYN), options)
 
     return segment
 
@@ -84,8 +86,8 @@ def identical_syn_flood(scene: Scene) -> None:
     """One crafted packet, sent in a loop."""
     attacker, victim = scene.pair()
     source_port = scene.pick(20, 1234, scene.rng.randrange(1024, 65536))
-    syn = frames.tcp(scene, source_port, target_port(scene, victim), frames.SYN, payload=b"X" * scene.pick(0, 0, 1024))
-    flood(scene, attacker, [scene.at(attacker)], victim, lambda _: (frames.TCP, syn), "one SYN", scene.seed % 2 == 0)
+    syn = frames.tcp(scene, source_port, target_port(scene, victim), SYN, payload=b"X" * scene.pick(0, 0, 1024))
+    flood(scene, attacker, [scene.at(attacker)], victim, lambda _: (TCP, syn), "one SYN", scene.seed % 2 == 0)
 
 
 @scenario("ddos", takes=6, snap=HEADERS_ONLY)
@@ -127,8 +129,8 @@ def reflection_flood(scene: Scene) -> None:
     def segment(_: int) -> tuple[int, bytes]:
         port = fixed_port or scene.rng.randrange(1024, 65536)
         if payload:
-            return frames.UDP, frames.udp(source_port, port, payload)
-        return frames.TCP, frames.tcp(scene, source_port, port, frames.SYN | frames.ACK, frames.SYN_OPTIONS[:4])
+            return UDP, frames.udp(source_port, port, payload)
+        return TCP, frames.tcp(scene, source_port, port, SYN | ACK, frames.SYN_OPTIONS[:4])
 
     flood(scene, crowd, sources, victim, segment, f"{service} answers")
 

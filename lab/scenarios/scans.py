@@ -7,6 +7,7 @@ from lab.host import Host
 from lab.scene import Scene, drop
 from lab.standins import frames
 from lab.standins.sockets import receive, serve
+from lanwarden.capture.packets import SYN, TCP
 
 BANNERS = {
     21: b"220 FTP server ready\r\n",
@@ -123,7 +124,7 @@ def worm_sweep(scene: Scene) -> None:
     source_port = scene.rng.randrange(1024, 65536)
     packets = []
     for target in scene.rng.sample(range(1, network.num_addresses), min(3000, round(rate * 90))):
-        segment = frames.tcp(scene, source_port, scene.pick(*ports), frames.SYN)
-        packets += frames.ip(scene, device.ipv4, str(network[target]), frames.TCP, segment)
+        segment = frames.tcp(scene, source_port, scene.pick(*ports), SYN)
+        packets += frames.ip(scene, device.ipv4, str(network[target]), TCP, segment)
     scene.begin(f"{rate} SYNs a second", [device], [str(network)])
     scene.act(device, lambda: frames.send_paced(scene, packets, rate), 90)

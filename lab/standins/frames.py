@@ -7,10 +7,8 @@ from ipaddress import ip_address
 
 from lab.scene import Scene
 from lab.standins.sockets import family
+from lanwarden.capture.packets import ACK, ARP_REQUEST, ICMP, ICMPV6, TCP, UDP
 
-ICMP, TCP, UDP, ICMPV6 = 1, 6, 17, 58
-FIN, SYN, RST, PSH, ACK = 1, 2, 4, 8, 16
-ARP_REQUEST, ARP_REPLY = 1, 2
 BROADCAST = "ff:ff:ff:ff:ff:ff"
 CHECKSUM_AT = {ICMP: 2, ICMPV6: 2, TCP: 16, UDP: 6}
 FRAGMENT = 1448

@@ -11,9 +11,9 @@ from lanwarden.model.flows.classifier import KIND, impute
 from lanwarden.model.flows.dataset import Flows
 from lanwarden.model.flows.encoding import medians
 from lanwarden.model.flows.labels import FLOW_CLASSES
-from lanwarden.model.trainer.arrays import Floats, Integers
+from lanwarden.model.trainer.arrays import IGNORE, Floats, Integers
 from lanwarden.model.trainer.export import export_window
-from lanwarden.model.trainer.fit import IGNORE, Batch, predict
+from lanwarden.model.trainer.fit import Batch, predict
 from lanwarden.model.trainer.networks import Design, Network
 from lanwarden.model.trainer.report import confusion_matrix
 from lanwarden.model.trainer.scale import Ramps

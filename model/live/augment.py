@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lanwarden.capture.packets import ARP, IPV4, IPV4_MAPPED, Packets, halves
+from lanwarden.config_values import Network
 from lanwarden.detect.arrays import Array, Keys, Mask, changes, mix, run_numbers, sort_keys
 from lanwarden.detect.batches import join, take
-from lanwarden.model.live.manifest import Entry, Network
+from lanwarden.model.live.manifest import Entry
 
 Random = np.random.Generator
 

@@ -16,8 +16,9 @@ from lanwarden.detect.steps import Extractor, Steps
 from lanwarden.detect.ticks import Ticker
 from lanwarden.errors import UserError
 from lanwarden.model.live.augment import Variant, augment
-from lanwarden.model.live.labels import BENIGN_LABEL, IGNORE, label_steps
+from lanwarden.model.live.labels import BENIGN_LABEL, label_steps
 from lanwarden.model.live.manifest import Entry
+from lanwarden.model.trainer.arrays import IGNORE
 
 MOST_PACKETS, MOST_BYTES = 1_000_000, 1 << 30  # of one capture
 BATCH = 32_768

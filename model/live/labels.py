@@ -10,8 +10,9 @@ from lanwarden.detect.steps import Steps
 from lanwarden.detect.traffic import ARP_CLAIM
 from lanwarden.model.live.augment import Variant, among
 from lanwarden.model.live.manifest import Entry
+from lanwarden.model.trainer.arrays import IGNORE
 
-IGNORE, BENIGN_LABEL = -1, 0
+BENIGN_LABEL = 0
 
 
 def label_steps(steps: Steps, entry: Entry, variant: Variant) -> Array:

@@ -5,11 +5,12 @@ import math
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from ipaddress import IPv4Network, IPv6Network, ip_network
+from ipaddress import ip_network
 from pathlib import Path
 
 from lanwarden.capture.packets import mac_number
 from lanwarden.classes import BENIGN, CLASSES
+from lanwarden.config_values import Network
 from lanwarden.errors import UserError
 
 MANY = "many"
@@ -17,8 +18,6 @@ HTTP_FLOOD = "http_flood"  # a flood of requests from an unknown tool
 FILE_NAME = "MANIFEST.tsv"
 LARGEST = 16 << 20
 _MAC = re.compile(r"(?<![\w:])(?:[0-9a-f]{2}:){5}[0-9a-f]{2}(?![\w:])")
-
-Network = IPv4Network | IPv6Network
 
 
 @dataclass(frozen=True)

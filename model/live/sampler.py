@@ -8,8 +8,9 @@ import numpy as np
 from lanwarden.classes import ATTACKS
 from lanwarden.detect.arrays import Array, Rows, rows_of
 from lanwarden.model.live.dataset import Sample
-from lanwarden.model.live.labels import BENIGN_LABEL, IGNORE
+from lanwarden.model.live.labels import BENIGN_LABEL
 from lanwarden.model.live.noise import Noise
+from lanwarden.model.trainer.arrays import IGNORE
 from lanwarden.model.trainer.fit import Batch
 
 ATTACK_SHARE = 0.45

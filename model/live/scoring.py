@@ -6,15 +6,17 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lanwarden.capture.files import read_capture
-from lanwarden.capture.packets import Address, Packets
+from lanwarden.capture.packets import Packets
 from lanwarden.config import Config
+from lanwarden.config_values import Address, Network
 from lanwarden.defend.incident import Incident
 from lanwarden.detect.engine import Model
 from lanwarden.detect.traffic import is_private
-from lanwarden.model.live.manifest import HTTP_FLOOD, Entry, Network
+from lanwarden.durations import HOUR
+from lanwarden.model.live.manifest import HTTP_FLOOD, Entry
 from lanwarden.pipeline import scan_capture
 
-LONGEST_SILENCE = 3600.0  # a longer one is not counted as time watched
+LONGEST_SILENCE = HOUR  # a longer one is not counted as time watched
 ACCEPTED_NAMES = {HTTP_FLOOD: ("dos_hulk", "dos_goldeneye", "ddos")}
 
 
@@ -65,7 +67,7 @@ def score(entry: Entry, model: Model, config: Config) -> Outcome:
     classes = [incident.attack for incident in (timely if entry.is_attack else incidents)]
     return Outcome(
         entry=entry,
-        hours=max(extent.seconds, 0) / 3600,
+        hours=max(extent.seconds, 0) / HOUR,
         devices=max(len(extent.devices), 1),
         alarms=len({incident.id for incident in incidents}),
         called=next((name for name in classes if name in _accepted(entry)), classes[0] if classes else None),

@@ -8,10 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from lanwarden.model.trainer.arrays import Floats, Integers
+from lanwarden.model.trainer.arrays import IGNORE, Floats, Integers
 from lanwarden.model.trainer.networks import Network
-
-IGNORE = -1
 
 
 class Batch(NamedTuple):
@@ -28,7 +26,6 @@ class Recipe:
     decay_to: float = 0.02  # the last epoch's share of the learning rate, reached along a cosine; 1 keeps it constant
     weight_decay: float = 0.01
     clip: float | None = 1.0  # largest gradient norm
-    input_dropout: float = 0.0
     seed: int = 0
 
 
@@ -87,7 +84,7 @@ def _learn(network: Network, optimiser: torch.optim.Optimizer, batch: Batch, rec
     counted = int((labels != IGNORE).sum())
     if not counted:
         return np.zeros(3)
-    logits = network(torch.as_tensor(batch.features, dtype=torch.float32), recipe.input_dropout).flatten(0, 1)
+    logits = network(torch.as_tensor(batch.features, dtype=torch.float32)).flatten(0, 1)
     losses = torch.nn.functional.cross_entropy(logits, labels, ignore_index=IGNORE, reduction="none")
     if batch.weights is not None:
         losses = losses * torch.as_tensor(batch.weights, dtype=torch.float32).flatten()

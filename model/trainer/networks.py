@@ -56,20 +56,18 @@ class Network(nn.Module):
             for parameter in self.parameters():
                 (nn.init.kaiming_normal_ if parameter.dim() > 1 else nn.init.zeros_)(parameter)
 
-    def forward(self, features: Tensor, input_dropout: float = 0.0) -> Tensor:
-        steps = self._drop(self._scale(features), input_dropout)
+    def forward(self, features: Tensor) -> Tensor:
+        steps = self._scale(features)
         if self.projection is not None:
-            steps = self._drop(self.projection(steps).relu(), self.design.dropout)
+            steps = self._drop(self.projection(steps).relu())
         for layer in self.layers:
-            steps = self._drop(_through(layer, steps), self.design.dropout)
+            steps = self._drop(_through(layer, steps))
         return self.dense(steps)
 
-    def _drop(self, steps: Tensor, share: float) -> Tensor:
-        if not (self.training and share):
-            return steps
-        return steps * torch.rand_like(steps).ge_(share).div_(
-            1 - share
-        )  # several times faster than nn.Dropout on a CPU
+    def _drop(self, steps: Tensor) -> Tensor:
+        """Several times faster than nn.Dropout on a CPU."""
+        share = self.design.dropout
+        return steps * torch.rand_like(steps).ge_(share).div_(1 - share) if self.training and share else steps
 
     def _scale(self, features: Tensor) -> Tensor:
         scaling = self.scaling

@@ -2,11 +2,7 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from lanwarden.model.trainer.arrays import Flags, Floats, Integers
-
-SMALLEST_SPREAD = 0.05  # keeps a feature that hardly varied in training from swamping the rest when it does
 
 
 @dataclass(frozen=True)
@@ -44,10 +40,3 @@ class Ramps:
 
 
 Scaling = LogScaling | Ramps
-
-
-def log_standard(rows: Floats) -> LogScaling:
-    """Zero mean and unit spread after the logarithm, for rows [N, F] of non-negative features."""
-    logs = np.log1p(np.maximum(rows, 0))
-    spread = np.maximum(logs.std(axis=0, dtype=np.float64), SMALLEST_SPREAD)
-    return LogScaling(logs.mean(axis=0, dtype=np.float64).astype(np.float32), (1 / spread).astype(np.float32))

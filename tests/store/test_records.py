@@ -4,8 +4,9 @@ from dataclasses import replace
 import pytest
 
 from lanwarden.capture.packets import Frame
+from lanwarden.durations import DAY
 from lanwarden.store.database import DatabaseFile
-from lanwarden.store.records import DAY, OWNER_HISTORY, Records, trim, write_records
+from lanwarden.store.records import OWNER_HISTORY, Records, trim, write_records
 from lanwarden.store.schema import MAX_HISTORY, MAX_INCIDENTS
 from tests.defend.household import Household
 

@@ -1,6 +1,3 @@
-import json
-import sys
-
 import pytest
 
 from lanwarden.config import Config
@@ -50,6 +47,3 @@ def test_a_sensor_on_a_mirror_port_knows_its_gateway(lab):
     assert dashboard(facts) == {sensor.ipv4, sensor.ipv6, "127.0.0.1"}
     with pytest.raises(UserError, match=r"no network device 'eth9'; .* lo, eth0"):
         facts_of(sensor, interface="eth9")
-
-    program = "import json, lanwarden.system.discovery as d; print(json.dumps(d.bridge_ports('br-lan')))"
-    assert json.loads(lab.router.run(sys.executable, "-c", program).stdout) == {sensor.mac: "sensor"}

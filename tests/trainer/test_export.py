@@ -6,16 +6,17 @@ from lanwarden.model.trainer import metadata
 from lanwarden.model.trainer.export import export_step, export_window, extract_weights
 from lanwarden.model.trainer.fit import predict
 from lanwarden.model.trainer.networks import LAYERS, Design, Network
-from lanwarden.model.trainer.scale import Ramps, log_standard
+from lanwarden.model.trainer.scale import LogScaling, Ramps
 
 ABOUT = {"features": list("abcde"), "classes": ["benign", "x", "y"], "thresholds": {"normal": 0.9}}
 STEPS = np.random.default_rng(0).integers(-1, 9, (7, 6, 5)).astype(np.float32)
+LOGS = LogScaling(*np.random.default_rng(1).uniform(0.2, 1, (2, STEPS.shape[-1])).astype(np.float32))
 RAMPS = Ramps(np.array([0, 0, 3, 4]), np.float32([0, 4, 2, 1]), np.float32([0.25, 0.5, 1, 0.1]), np.arange(4) == 2)
 
 
 @pytest.mark.parametrize("projection", [0, 4])
 def test_stepping_with_carried_state_equals_the_whole_sequence(tmp_path, projection):
-    network = Network(log_standard(STEPS[0]), 3, Design(units=8, projection=projection))
+    network = Network(LOGS, 3, Design(units=8, projection=projection))
     export_step(network, ABOUT, tmp_path / "m.onnx")
     session = onnxruntime.InferenceSession(tmp_path / "m.onnx")
     hidden = cell = np.zeros((7, 8), np.float32)
@@ -35,7 +36,7 @@ def test_a_window_export_equals_the_network(tmp_path, architecture, window):
 
 
 def test_the_extracted_arrays_suffice_to_run_a_step(tmp_path):
-    network = Network(log_standard(STEPS[0]), 3, Design(units=8, projection=4))
+    network = Network(LOGS, 3, Design(units=8, projection=4))
     export_step(network, ABOUT, tmp_path / "m.onnx")
     extract_weights(tmp_path / "m.onnx", tmp_path / "m.npz")
     with np.load(tmp_path / "m.npz") as file:

@@ -1,8 +1,9 @@
 import numpy as np
 
-from lanwarden.model.trainer.fit import IGNORE, Batch, Recipe, fit, predict
+from lanwarden.model.trainer.arrays import IGNORE
+from lanwarden.model.trainer.fit import Batch, Recipe, fit, predict
 from lanwarden.model.trainer.networks import Design, Network
-from lanwarden.model.trainer.scale import log_standard
+from lanwarden.model.trainer.scale import LogScaling
 
 
 def echoes(random):
@@ -16,7 +17,7 @@ def echoes(random):
 
 
 def trained(batches, progress=lambda epoch: None, **options):
-    network = Network(log_standard(np.array([[0.0], [1000.0]])), 2, Design(units=8))
+    network = Network(LogScaling(np.float32([3.5]), np.float32([0.3])), 2, Design(units=8))
     return network, fit(network, batches, Recipe(learning_rate=0.05, **options), progress)
 
 
@@ -28,7 +29,7 @@ def test_learns_from_sequences_of_differing_length_and_reports_each_epoch():
 
 
 def test_the_seed_decides_the_result():
-    first, again, other = (trained(echoes, epochs=2, input_dropout=0.2, seed=seed)[1] for seed in (1, 1, 2))
+    first, again, other = (trained(echoes, epochs=2, seed=seed)[1] for seed in (1, 1, 2))
     assert first == again != other
 
 
