@@ -131,10 +131,10 @@ class Suspects:
         """A spoofer's claims say nothing. Its own address is leased, or one that it asks from, or sends from alone."""
         if leased := self.roles.leased.get(mac):
             return min(leased, key=self._awkwardness)
-        owned = [each for each in self.bindings.of(mac) if self.owner(each.address) == mac]
-        asked = [each.address for each in owned if each.how & ASKED]
-        sent = (each.address for each in owned if each.how & SENT and each.address not in claimed)
-        own = asked or [address for address in sent if len(self.bindings.users(address)) == 1]
+        bound = self.bindings.of(mac)
+        asked = [each.address for each in bound if each.how & ASKED and self.owner(each.address) == mac]
+        sent = (each.address for each in bound if each.how & SENT and each.address not in claimed)
+        own = asked or [each for each in sent if len(self.bindings.users(each)) == 1 and self.owner(each) == mac]
         return min(own, key=lambda address: (address in claimed, self._awkwardness(address)), default=None)
 
     def _at_home(self, address: Address, mac: str | None, proven: bool) -> Suspect:

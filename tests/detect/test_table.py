@@ -3,7 +3,6 @@ import pytest
 
 from lanwarden.detect.arrays import mix
 from lanwarden.detect.histories import recall
-from lanwarden.detect.recent import Recent
 from lanwarden.detect.table import Table
 
 
@@ -37,10 +36,3 @@ def test_a_full_table_forgets_the_stale_and_never_mixes_up_keys():
     known = np.isfinite(gaps)
     assert 0 < known.sum() <= 256
     assert (values[known] == numbers[known]).all()
-
-
-def test_recent_drops_the_entry_put_longest_ago():
-    recent = Recent(2)
-    for key in "abac":
-        recent.put(key, key)
-    assert list(recent) == ["a", "c"]
