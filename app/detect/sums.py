@@ -46,6 +46,9 @@ class Sums:
         if self._rare:
             wanted = self._have_any(keys, order, group_of_cell.take(counted.cell))
             keys, order = keys.compress(wanted), order.compress(wanted)
+            if not len(keys):
+                nothing = np.zeros((1, self._tally.width), np.float32)
+                return Summed(nothing, place.take(group_of_cell), nothing[:, 0], self._stretches)
         runs = Runs(self._table, keys, times.take(order))
         rounds, gaps = Rounds(runs), np.zeros(len(keys) + 1, np.float32)
         place[order], gaps[rounds.place] = rounds.place, runs.gaps
