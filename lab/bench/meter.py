@@ -27,6 +27,9 @@ class Cost(NamedTuple):
     def microseconds(self) -> float:
         return self.seconds * 1e6 / self.packets
 
+    def without(self, other: "Cost") -> "Cost":
+        return self._replace(seconds=self.seconds - other.seconds)
+
 
 def scan(python: Path, capture: Path) -> Cost:
     """The whole process, start-up included."""
@@ -47,19 +50,8 @@ def scan(python: Path, capture: Path) -> Cost:
 def suricata(capture: Path, rules: Path | None) -> Cost:
     """From "Engine started" to its exit, on one worker thread."""
     with tempfile.TemporaryDirectory() as logs:
-        command = [
-            "suricata",
-            "--runmode",
-            "single",
-            "-k",
-            "none",
-            "-l",
-            logs,
-            "-S",
-            rules or os.devnull,
-            "-r",
-            capture,
-        ]
+        files = ("-l", logs, "-S", rules or os.devnull, "-r", capture)
+        command = ["suricata", "--runmode", "single", "-k", "none", *files]
         process = psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         loading, until_read, packets = 0.0, 0.0, 0
         for line in process.stdout:

@@ -30,12 +30,11 @@ class Bench:
         }
         if router_python:
             runners["lanwarden scan, router's numpy"] = partial(meter.scan, router_python, self.capture)
-        # In turns, so that a change in the machine's load reaches them all.
-        turns = [[run() for run in runners.values()] for _ in range(self.repeats)]
-        costs = dict(zip(runners, map(_cheapest, zip(*turns, strict=True)), strict=True))
+        *spent, start_up = self._in_turns(*runners.values(), self._scanner(frames.pcap([]), "empty"))
+        costs = dict(zip(runners, spent, strict=True))
         ours, peer = costs["lanwarden scan"], costs["Suricata with the rules"]
         costs["Suricata with the rules, less shutdown"] = peer._replace(seconds=peer.seconds - peer.closing_seconds)
-        costs["lanwarden scan, less start-up"] = ours._replace(seconds=ours.seconds - self._start_up())
+        costs["lanwarden scan, less start-up"] = ours.without(start_up)
         rows: Table = [("Program", "Packets", "us/packet", "Packets/CPU s", "Speed", "Peak MB")]
         for name, cost in costs.items():
             each = cost.microseconds
@@ -44,17 +43,14 @@ class Bench:
         return rows
 
     def shapes(self, packets: int) -> Table:
-        start_up = self._start_up()
-
-        def each(cost: Cost) -> float:
-            return cost._replace(seconds=cost.seconds - start_up).microseconds
-
-        usual = each(self._scan(self.capture))
+        empty, usual = self._scanner(frames.pcap([]), "empty"), partial(meter.scan, PYTHON, self.capture)
         rows: Table = [("Shape", "CPU s 1x", "10x", "us/packet 1x", "10x", "10x over CAPTURE", "Peak MB 1x", "10x")]
         for name, shape in shapes.SHAPES.items():
             form = frames.pcapng if "pcapng" in name else frames.pcap
-            small, large = (self._scan(self._save(form(itertools.islice(shape(), packets * n)))) for n in (1, 10))
-            figures = (small.seconds, large.seconds, each(small), each(large), each(large) / usual)
+            sized = (self._scanner(form(itertools.islice(shape(), packets * n)), f"{n}x") for n in (1, 10))
+            start_up, small, large, crowded = self._in_turns(empty, *sized, usual)
+            each = [cost.without(start_up).microseconds for cost in (small, large, crowded)]
+            figures = (small.seconds, large.seconds, *each[:2], each[1] / each[2])
             rows.append(
                 (name, *(f"{figure:.2f}" for figure in figures), round(small.megabytes), round(large.megabytes))
             )
@@ -66,24 +62,22 @@ class Bench:
         rows: Table = [("Forged", "us/packet", "Peak MB", "Incidents", *HIDDEN)]
         for name, flood in {"nothing": lambda victim: iter(()), **shapes.FLOODS}.items():
             mixes = (heapq.merge(itertools.islice(flood(each.victim), packets), each.frames) for each in attacks)
-            costs = [meter.scan(PYTHON, self._save(frames.pcap(mix))) for mix in mixes]
+            costs = [self._scanner(frames.pcap(mix), "flood")() for mix in mixes]
             cost = _cheapest(costs)
             incidents = max(len({(d["source"], d["mac"], d["class"]) for d in each.detections}) for each in costs)
             speed = f"{cost.microseconds:.2f}" if cost.packets > packets else None
             rows.append((name, speed, round(cost.megabytes), incidents, *map(Hidden.outcome, attacks, costs)))
         return rows
 
-    def _start_up(self) -> float:
-        return self._scan(self._save(frames.pcap([]))).seconds
+    def _in_turns(self, *runners: Callable[[], Cost]) -> list[Cost]:
+        """So that a change in the machine's load reaches them all."""
+        turns = [[run() for run in runners] for _ in range(self.repeats)]
+        return list(map(_cheapest, zip(*turns, strict=True)))
 
-    def _scan(self, capture: Path) -> Cost:
-        return _cheapest(meter.scan(PYTHON, capture) for _ in range(self.repeats))
-
-    def _save(self, parts: Iterator[bytes]) -> Path:
-        path = self.scratch / "generated"
-        with path.open("wb") as file:
+    def _scanner(self, parts: Iterator[bytes], name: str) -> Callable[[], Cost]:
+        with (self.scratch / name).open("wb") as file:
             file.writelines(parts)
-        return path
+        return partial(meter.scan, PYTHON, self.scratch / name)
 
 
 def _cheapest(costs: Iterable[Cost]) -> Cost:
