@@ -37,7 +37,7 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("rules", type=Path, help="a Suricata rule file, or a folder of .rules files")
     parser.add_argument("--router-python", type=Path, help="an interpreter with OpenWrt's numpy and no onnxruntime")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS), metavar="PART", help=", ".join(PARTS))
-    parser.add_argument("--repeats", type=int, default=3, help="runs of each file (default: %(default)s)")
+    parser.add_argument("--repeats", type=int, default=5, help="runs of each file (default: %(default)s)")
     args = parser.parse_args()
     for path in filter(None, (args.capture, args.rules, args.router_python)):
         if not path.exists():
