@@ -49,6 +49,11 @@ class Detector:
         """The share of recent TCP connections of which only one direction was seen."""
         return self._extractor.one_way_share
 
+    @property
+    def holds_packets(self) -> bool:
+        """Whether a tick waits for `flush`."""
+        return self._ticker.holds_packets
+
     def feed(self, packets: Packets) -> list[Verdict]:
         """The unfinished tick is held back until later packets or `flush` end it."""
         return self._judge(self._ticker.feed(packets))

@@ -31,6 +31,10 @@ class Ticker:
         self._offset = 0.0  # packet time minus clock
         self._clock = 0.0
 
+    @property
+    def holds_packets(self) -> bool:
+        return bool(self._held)
+
     def feed(self, packets: Packets) -> Ticks | None:
         if not len(packets):
             return None

@@ -32,7 +32,6 @@ FACTS_SECONDS = 5.0
 TRIM_SECONDS = 30.0
 RETRY_SECONDS = 0.5
 TICK_WAIT, IDLE_WAIT = 0.05, 1.0  # for packets, while the detector holds an unfinished tick and while it does not
-HELD_SECONDS = 0.5
 STALLED_SECONDS = 15.0
 ROUTER_OPTIONS = ("router", "router_user", "router_password", "router_fingerprint")
 
@@ -81,14 +80,13 @@ class Live:
         log.info("%s %s with %s. Dashboard: %s", doing, facts.interface, model.engine, " ".join(dashboard.urls))
 
     def capture(self) -> None:
-        last_packets = 0.0
         while not self._process.stopped:
             self._last_turn = time.monotonic()
             if self._ring and self._ring.interface != self._facts.interface:
                 self._close_ring()
             try:
                 ring = self._ring or self._open_ring()
-                ring.wait(TICK_WAIT if self._last_turn < last_packets + HELD_SECONDS else IDLE_WAIT)
+                ring.wait(TICK_WAIT if self._sensor.detector.holds_packets else IDLE_WAIT)
                 drops, was_shedding, packets = ring.drops, ring.shedding, ring.read()
             except UserError as error:
                 self._report("capture", PROBLEM, str(error))
@@ -107,7 +105,6 @@ class Live:
             if packets is None:
                 self._sensor.flush(time.time() - LATENCY)
             else:
-                last_packets = time.monotonic()
                 self._sensor.feed(packets)
 
     def describe(self) -> Row:

@@ -66,8 +66,8 @@ def test_a_scan_is_named_with_its_numbers_and_a_bounded_sample():
 def test_a_tick_is_held_until_its_end():
     detector = Detector(MODEL)
     assert not detector.feed(take(scan(), slice(100)))
-    assert not detector.flush(START + 0.15)
-    assert detector.flush(START + 0.21)
+    assert not detector.flush(START + 0.15) and detector.holds_packets
+    assert detector.flush(START + 0.21) and not detector.holds_packets
 
 
 @pytest.mark.parametrize("jump", [-3e8, 3e8])
