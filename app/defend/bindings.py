@@ -6,15 +6,7 @@ from dataclasses import dataclass
 from lanwarden.capture import packets as columns
 from lanwarden.capture.packets import Packets, mac_number, mac_text
 from lanwarden.config_values import Address, Network
-from lanwarden.defend.sightings import (
-    ANNOUNCED,
-    RECEIVED,
-    RECEIVED_FOREIGN,
-    SENT,
-    SENT_FOREIGN,
-    Sieve,
-    Sighting,
-)
+from lanwarden.defend.sightings import ANNOUNCED, RECEIVED, RECEIVED_FOREIGN, SENT, SENT_FOREIGN, Sieve, Sighting
 from lanwarden.durations import MINUTE
 
 MAX_BINDINGS = 4096  # kept from one minute to the next
